@@ -1,0 +1,111 @@
+#include "target/memory.h"
+
+#include <algorithm>
+
+namespace objcscope {
+namespace {
+
+constexpr uint64_t kBlockPages = 4;       // A miss reads 16 KiB, one page of an arm64 Mac.
+constexpr uint64_t kMaxGapPages = 16;     // Reading this much waste is cheaper than a round trip.
+constexpr uint64_t kMaxReadPages = 1024;  // Keeps one read short enough to interrupt between.
+constexpr uint64_t kMaxPrefetchPages = uint64_t{64} * 1024;
+
+[[noreturn]] void unreadable(uint64_t address) {
+  throw Error(ErrorKind::read_failed, "cannot read memory at " + hex(address), address);
+}
+
+}  // namespace
+
+void Memory::read(uint64_t address, std::span<uint8_t> out) {
+  while (!out.empty()) {
+    const uint8_t* bytes = page(address / kPageSize);
+    if (bytes == nullptr) unreadable(address);
+    const size_t offset = address % kPageSize;
+    const size_t count = std::min<size_t>(out.size(), kPageSize - offset);
+    std::memcpy(out.data(), bytes + offset, count);
+    out = out.subspan(count);
+    address += count;
+  }
+}
+
+std::string_view Memory::string(uint64_t address, size_t limit) {
+  std::string joined;
+  for (uint64_t at = address; joined.size() <= limit; at += kPageSize - at % kPageSize) {
+    const uint8_t* bytes = page(at / kPageSize);
+    if (bytes == nullptr) unreadable(at);
+    const std::string_view rest(reinterpret_cast<const char*>(bytes) + at % kPageSize,
+                                kPageSize - at % kPageSize);
+    const std::string_view part = rest.substr(0, rest.find('\0'));
+    const bool ended = part.size() < rest.size();
+    if (ended && joined.size() + part.size() > limit) break;
+    if (ended && at == address) return part;
+    joined += part;
+    if (ended) return joined_strings_.try_emplace(address, std::move(joined)).first->second;
+  }
+  throw Error(ErrorKind::corrupt, "the string at " + hex(address) + " has no end", address);
+}
+
+void Memory::prefetch(std::span<const Range> ranges) {
+  std::vector<uint64_t> missing;
+  for (const Range& range : ranges) {
+    if (range.address < kPageSize || range.size == 0) continue;
+    const uint64_t first = range.address / kPageSize;
+    const uint64_t count = (range.address % kPageSize + range.size - 1) / kPageSize + 1;
+    for (uint64_t i = 0; i < count && i < kMaxPrefetchPages; ++i) {
+      const bool repeated = !missing.empty() && missing.back() == first + i;
+      if (!repeated && !pages_.contains(first + i)) missing.push_back(first + i);
+    }
+    if (missing.size() > 16 * kMaxPrefetchPages) break;
+  }
+  std::sort(missing.begin(), missing.end());
+  missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+  for (size_t start = 0, end = 0; start < missing.size(); start = end) {
+    end = start + 1;
+    while (end < missing.size() && missing[end] - missing[end - 1] <= kMaxGapPages &&
+           missing[end] - missing[start] < kMaxReadPages) {
+      ++end;
+    }
+    load(std::span(missing).subspan(start, end - start));
+  }
+}
+
+// Reads one sorted run of pages. A hole may fail the whole read, so it is cornered by halving;
+// the run is given up at its first unreadable page, and later ones are read on demand.
+void Memory::load(std::span<const uint64_t> numbers) {
+  if (numbers.size() == 1) {
+    page(numbers.front());
+    return;
+  }
+  const uint64_t got = fetch(numbers.front(), numbers.back() - numbers.front() + 1);
+  if (got == 0 && page(numbers.front()) == nullptr) return;
+  const auto rest = std::lower_bound(numbers.begin(), numbers.end(),
+                                     numbers.front() + std::max<uint64_t>(got, 1));
+  numbers = numbers.subspan(static_cast<size_t>(rest - numbers.begin()));
+  const size_t half = got == 0 ? numbers.size() / 2 : 0;
+  if (half > 0) load(numbers.first(half));
+  if (!numbers.empty()) load(numbers.subspan(half));
+}
+
+const uint8_t* Memory::page(uint64_t number) {
+  if (number == last_number_) return last_page_;
+  if (number != 0 && !pages_.contains(number)) {
+    fetch(number - number % kBlockPages, kBlockPages);
+    if (!pages_.contains(number)) fetch(number, 1);
+  }
+  last_number_ = number;
+  return last_page_ = pages_.try_emplace(number, nullptr).first->second;
+}
+
+// Returns how many whole pages arrived.
+uint64_t Memory::fetch(uint64_t first, uint64_t count) {
+  std::unique_ptr<uint8_t[]> buffer(new uint8_t[count * kPageSize]);
+  const size_t size = source_.read(first * kPageSize, {buffer.get(), count * kPageSize});
+  const uint64_t got = std::min<uint64_t>(size / kPageSize, count);
+  ++statistics_.reads;
+  statistics_.bytes += size;
+  for (uint64_t i = 0; i < got; ++i) pages_.try_emplace(first + i, &buffer[i * kPageSize]);
+  if (got > 0) storage_.push_back(std::move(buffer));
+  return got;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "target/error.h"
+#include "target/target.h"
+
+namespace objcscope {
+
+/// A page cache over a ByteSource. Round trips are the cost, so it reads whole blocks and
+/// coalesces neighbours. It lives for one command: debuggers give no sign of a `memory write`.
+class Memory {
+ public:
+  static constexpr uint64_t kPageSize = 4096;
+  /// No name, selector or type encoding comes near this; a longer one is unterminated.
+  static constexpr size_t kMaxString = size_t{64} * 1024;
+
+  struct Range {
+    uint64_t address = 0;
+    uint64_t size = 1;
+  };
+  struct Statistics {
+    uint64_t reads = 0;
+    uint64_t bytes = 0;
+  };
+
+  explicit Memory(ByteSource& source) : source_(source) {}
+
+  /// Throws read_failed with the first address that cannot be read.
+  void read(uint64_t address, std::span<uint8_t> out);
+  bool readable(uint64_t address) { return page(address / kPageSize) != nullptr; }
+
+  template <class T>
+  T get(uint64_t address) {
+    T value;
+    read(address, {reinterpret_cast<uint8_t*>(&value), sizeof value});
+    return value;
+  }
+  uint64_t u64(uint64_t address) { return get<uint64_t>(address); }
+  uint32_t u32(uint64_t address) { return get<uint32_t>(address); }
+
+  /// A NUL-terminated string, valid as long as this cache. Throws corrupt past `limit` bytes.
+  std::string_view string(uint64_t address, size_t limit = kMaxString);
+
+  /// Loads the pages under `ranges` in as few reads as it can. Unreadable ones are no error.
+  void prefetch(std::span<const Range> ranges);
+  void prefetch(uint64_t address, uint64_t size) { prefetch({{Range{address, size}}}); }
+
+  const Statistics& statistics() const { return statistics_; }
+
+ private:
+  const uint8_t* page(uint64_t number);
+  void load(std::span<const uint64_t> numbers);
+  uint64_t fetch(uint64_t first, uint64_t count);
+
+  ByteSource& source_;
+  std::unordered_map<uint64_t, const uint8_t*> pages_;  // Null: known to be unreadable.
+  std::vector<std::unique_ptr<uint8_t[]>> storage_;
+  std::unordered_map<uint64_t, std::string> joined_strings_;  // Those that cross a page.
+  uint64_t last_number_ = UINT64_MAX;
+  const uint8_t* last_page_ = nullptr;
+  Statistics statistics_;
+};
+
+}  // namespace objcscope

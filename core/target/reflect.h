@@ -1,0 +1,17 @@
+// Lets a result name its own fields, so that one generic binding turns every result into Python
+// values and the JSON keys cannot drift from the C++ members.
+#pragma once
+
+#include <string_view>
+#include <tuple>
+
+/// Lists the members of `Type` that scripts see. A trailing underscore is dropped from the key.
+#define OBJCSCOPE_FIELDS(Type, ...)                             \
+  static constexpr std::string_view kTypeName = #Type;          \
+  static constexpr std::string_view kFieldNames = #__VA_ARGS__; \
+  auto fields() const { return std::tie(__VA_ARGS__); }
+
+/// Declares an enum that scripts see as strings: `hides_inherited` becomes "hides-inherited".
+#define OBJCSCOPE_ENUM(Type, ...)  \
+  enum class Type { __VA_ARGS__ }; \
+  constexpr std::string_view enumerator_names(Type) { return #__VA_ARGS__; }

@@ -1,0 +1,103 @@
+// All that objcscope asks of a debugger or a set of files. It is read-only, and holds no
+// Objective-C knowledge.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "target/reflect.h"
+
+namespace objcscope {
+
+OBJCSCOPE_ENUM(Arch, x86_64, arm64)
+
+struct Image {
+  std::string path;     ///< As the target knows it.
+  std::string file;     ///< A copy on this machine, or empty.
+  uint64_t header = 0;  ///< Where its Mach-O or ELF header is loaded.
+};
+
+struct Section {
+  std::string name;  ///< As the file spells it: "__objc_catlist" or "objc_catlist".
+  uint64_t address = 0;
+  uint64_t size = 0;
+};
+
+struct Symbol {
+  std::string name;  ///< Without Mach-O's leading underscore.
+  uint64_t address = 0;
+};
+
+struct Thread {
+  uint32_t id = 0;  ///< The number that the debugger shows.
+  bool selected = false;
+  std::string signal;  ///< The signal or exception that stopped it, or empty.
+};
+
+struct Frame {
+  uint64_t pc = 0;
+  uint64_t sp = 0;
+  uint64_t fp = 0;
+  std::string function;  ///< Empty when the debugger has no name for it.
+  bool inlined = false;  ///< Shares its stack with the next frame.
+};
+
+struct FrameId {
+  uint32_t thread = 0;
+  uint32_t index = 0;
+};
+
+OBJCSCOPE_ENUM(ScalarKind, pointer, signed_integer, unsigned_integer, floating, other)
+
+/// A variable, or one scalar field or element of it.
+struct Variable {
+  std::string name;  ///< "pair.first", "items[2]".
+  ScalarKind kind = ScalarKind::other;
+  uint64_t size = 0;
+  std::optional<uint64_t> address;  ///< Absent when it lives in a register.
+  std::optional<uint64_t> value;    ///< Absent when optimised out or not a scalar.
+  std::string summary;              ///< The debugger's own text for an enumeration.
+};
+
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  /// Fills a prefix of `out` and returns its length. May return 0 if any part is unreadable.
+  virtual size_t read(uint64_t address, std::span<uint8_t> out) = 0;
+};
+
+class Target : public ByteSource {
+ public:
+  virtual Arch arch() = 0;
+  /// False for files: nothing has run, and every answer is a prediction.
+  virtual bool has_process() { return true; }
+
+  /// The executable first, then the others in the order they were loaded. The functions below
+  /// name an image by its index here.
+  virtual std::vector<Image> images() = 0;
+  virtual std::vector<Section> sections(size_t image) = 0;
+  virtual std::optional<size_t> image_at(uint64_t address) = 0;
+
+  /// Every definition of `name`, mangled or not, in one image or in all.
+  virtual std::vector<uint64_t> find_symbols(const std::string& name,
+                                             std::optional<size_t> image) = 0;
+  /// The symbol that covers `address`.
+  virtual std::optional<Symbol> symbol_at(uint64_t address) = 0;
+
+  virtual std::vector<Thread> threads() { return {}; }
+  /// The innermost `limit` frames, innermost first.
+  virtual std::vector<Frame> frames(uint32_t /*thread*/, uint32_t /*limit*/) { return {}; }
+  virtual std::optional<FrameId> selected_frame() { return {}; }
+  virtual std::optional<uint64_t> read_register(FrameId, const std::string& /*name*/) { return {}; }
+  /// The arguments and locals in scope, flattened to at most `limit` scalars each.
+  virtual std::vector<Variable> variables(FrameId, uint32_t /*limit*/) { return {}; }
+  /// A local or global and then its members, by field name or decimal index: {"s", "items", "2"}.
+  virtual std::optional<Variable> variable(FrameId, const std::vector<std::string>& /*path*/) {
+    return {};
+  }
+};
+
+}  // namespace objcscope
