@@ -7,3 +7,5 @@ function(objcscope_layer name)
 endfunction()
 
 objcscope_layer(target)
+objcscope_layer(macho objcscope_target)
+objcscope_layer(elf objcscope_target)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "macho/bytes.h"
+#include "target/image_header.h"
+
+namespace objcscope::elf {
+
+/// Takes the build id and the runtime's version from the contents of one PT_NOTE segment.
+void read_notes(Bytes notes, uint64_t segment_alignment, ImageHeader& out);
+
+}  // namespace objcscope::elf

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "macho/bytes.h"
+#include "macho/load_commands.h"
+
+namespace objcscope::macho {
+
+/// One slice that dyld could load, with its segments checked and laid out. Every "offset" here and
+/// in the fixups counts from the header in memory, so none depends on where the image is placed.
+class Binary {
+ public:
+  /// Throws if the slice is not a linked, unencrypted executable, dylib or bundle.
+  explicit Binary(Bytes slice);
+
+  const LoadCommands& commands() const { return commands_; }
+  uint64_t linked_address() const { return linked_address_; }
+  /// From the header to the end of the last segment.
+  uint64_t extent() const { return mappings_.back().end; }
+  uint64_t file_size() const { return slice_.size(); }
+  Bytes table(FileRange range, const char* what) const {
+    return slice_.part(range.offset, range.size, what);
+  }
+
+  struct Contents {
+    uint64_t offset = 0;
+    Bytes bytes;  ///< Without the zero-filled tail.
+  };
+  /// By index in the load commands, as fixups name segments.
+  Contents segment(uint64_t index) const;
+
+  bool contains(uint64_t offset) const { return mapping_at(offset) != nullptr; }
+  /// Fills as much of `out` as is mapped without a gap, before any fixups, and returns its length.
+  size_t copy(uint64_t offset, std::span<uint8_t> out) const;
+
+ private:
+  struct Mapping {
+    Contents contents;
+    uint64_t end = 0;  // A whole page.
+  };
+
+  void lay_out();
+  const Mapping* mapping_at(uint64_t offset) const;
+
+  Bytes slice_;
+  LoadCommands commands_;
+  uint64_t linked_address_ = 0;
+  std::vector<Mapping> mappings_;  // Sorted, and never empty.
+};
+
+}  // namespace objcscope::macho

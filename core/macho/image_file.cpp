@@ -1,0 +1,50 @@
+#include "macho/image_file.h"
+
+#include "macho/loaded_image.h"
+
+namespace objcscope::macho {
+namespace {
+
+std::optional<Slice> slice_with_id(Bytes file, Arch arch, const std::string& id) {
+  for (const Slice& slice : list_slices(file)) {
+    const bool fits = slice.cpu.starts_with(arch == Arch::arm64 ? "arm64" : "x86_64");
+    if (!fits || slice.cpu == "arm64_32") continue;
+    if (parse_load_commands(slice_bytes(file, slice)).summary.id == id) return slice;
+  }
+  return {};
+}
+
+std::vector<std::optional<uint64_t>> own_definitions(const LoadedImage& image) {
+  Budget budget = lookup_budget();
+  std::vector<std::optional<uint64_t>> addresses;
+  for (const Import& import : image.imports()) {
+    const bool may_be_own = import.library == kMainExecutable ? image.commands().summary.executable
+                                                              : import.library <= kSelf;
+    const auto found = may_be_own ? image.exported(import.name, budget) : std::nullopt;
+    addresses.emplace_back();
+    if (found && found->kind != Export::Kind::reexport) addresses.back() = found->value;
+  }
+  return addresses;
+}
+
+}  // namespace
+
+std::unique_ptr<ByteSource> open_as_loaded(const std::string& path, Arch arch,
+                                           const ImageHeader& loaded, uint64_t header_address) {
+  const std::optional<FileData> file = FileData::map_if_readable(path);
+  return file ? open_as_loaded(*file, arch, loaded, header_address) : nullptr;
+}
+
+std::unique_ptr<ByteSource> open_as_loaded(const FileData& file, Arch arch,
+                                           const ImageHeader& loaded, uint64_t header_address) {
+  if (loaded.id.empty() || loaded.in_shared_cache || !is_macho(file.bytes())) return nullptr;
+  const std::optional<Slice> slice =
+      in_file(file.path(), [&] { return slice_with_id(file.bytes(), arch, loaded.id); });
+  if (!slice) return nullptr;
+  std::unique_ptr<LoadedImage> image = LoadedImage::open(file, *slice);
+  image->place(header_address);
+  image->bind(own_definitions(*image));
+  return image;
+}
+
+}  // namespace objcscope::macho

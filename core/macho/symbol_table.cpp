@@ -1,0 +1,112 @@
+#include "macho/symbol_table.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "target/memory.h"
+
+namespace objcscope::macho {
+namespace {
+
+constexpr uint8_t kStabOrTypeMask = 0xee;    // N_STAB | N_TYPE
+constexpr uint8_t kDefinedInSection = 0x0e;  // N_SECT
+constexpr uint8_t kExternal = 0x01;          // N_EXT
+// Hashing whole names would let many entries that share one huge name take quadratic time.
+constexpr size_t kHashedPrefix = 200;
+
+uint64_t hash(std::string_view name) {
+  return std::hash<std::string_view>()(name.substr(0, kHashedPrefix));
+}
+
+}  // namespace
+
+SymbolTable::SymbolTable(const Binary& binary)
+    : binary_(binary),
+      entries_(binary.table(binary.commands().symbols, "the symbol table")),
+      strings_(binary.table(binary.commands().strings, "the string table")),
+      encoded_function_starts_(
+          binary.table(binary.commands().function_starts, "the list of functions")) {}
+
+std::string_view SymbolTable::name(const Entry& entry, size_t limit) const {
+  return without_underscore(strings_.prefix(entry.name, limit + 1));
+}
+
+// Higher is better. The assembler's temporary labels start with l or L, and no underscore.
+int SymbolTable::rank(uint32_t number) const {
+  const Entry each = entry(number);
+  const std::string_view first = strings_.prefix(each.name, 1);
+  if (first.empty() || first == "l" || first == "L" || first == "<") return 0;
+  return (each.type & kExternal) != 0 ? 2 : 1;
+}
+
+template <class Key>
+SymbolTable::Index SymbolTable::build_index(const Key& key) const {
+  Index index;
+  for (uint32_t i = 0; i < entries_.size() / sizeof(Entry); ++i) {
+    const Entry each = entry(i);
+    if ((each.type & kStabOrTypeMask) == kDefinedInSection) index.emplace_back(key(each), i);
+  }
+  // Linkers leave long sorted runs, on which a merge is several times faster than std::sort.
+  std::stable_sort(index.begin(), index.end());
+  return index;
+}
+
+void SymbolTable::index_addresses() {
+  std::vector<uint64_t> starts;
+  uint64_t address = binary_.linked_address();
+  for (Cursor in(encoded_function_starts_); !in.done();) {
+    const uint64_t step = in.uleb();
+    if (step == 0) break;
+    if (step > UINT64_MAX - address) damaged("a function starts beyond the end of memory");
+    starts.push_back(address += step);
+  }
+  Index index = build_index([](const Entry& each) { return each.address; });
+  size_t kept = 0;
+  for (const auto& each : index) {
+    if (kept == 0 || index[kept - 1].first != each.first) {
+      index[kept++] = each;
+    } else if (rank(each.second) > rank(index[kept - 1].second)) {
+      index[kept - 1] = each;
+    }
+  }
+  index.resize(kept);
+  function_starts_ = std::move(starts);
+  by_address_ = std::move(index);
+}
+
+std::optional<Symbol> SymbolTable::covering(uint64_t address) {
+  if (!by_address_) index_addresses();
+  const auto after = std::partition_point(by_address_->begin(), by_address_->end(),
+                                          [&](const auto& each) { return each.first <= address; });
+  if (after == by_address_->begin()) return {};
+  const Entry found = entry(std::prev(after)->second);
+  if (found.address != address) {
+    const std::vector<Section>& sections = binary_.commands().sections;
+    if (found.section == 0 || found.section > sections.size()) return {};
+    const Section& section = sections[found.section - 1];
+    // The header's own symbol claims the first section, but lies before it.
+    if (found.address < section.address || address - section.address >= section.size) return {};
+    const auto next =
+        std::upper_bound(function_starts_.begin(), function_starts_.end(), found.address);
+    if (next != function_starts_.end() && *next <= address) return {};
+  }
+  const std::string_view text = name(found, Memory::kMaxString);
+  if (text.empty()) return {};
+  return Symbol{std::string(text), found.address};
+}
+
+std::vector<uint64_t> SymbolTable::find(std::string_view wanted) {
+  if (!by_hash_) {
+    by_hash_ = build_index([&](const Entry& each) { return hash(name(each, kHashedPrefix)); });
+  }
+  const std::pair<uint64_t, uint32_t> first{hash(wanted), 0};
+  std::vector<uint64_t> addresses;
+  for (auto each = std::lower_bound(by_hash_->begin(), by_hash_->end(), first);
+       each != by_hash_->end() && each->first == first.first; ++each) {
+    const Entry found = entry(each->second);
+    if (name(found, wanted.size() + 1) == wanted) addresses.push_back(found.address);
+  }
+  return addresses;
+}
+
+}  // namespace objcscope::macho

@@ -1,0 +1,3 @@
+add_executable(macho_dump dump.cpp)
+target_link_libraries(macho_dump PRIVATE objcscope_macho)
+set_target_properties(macho_dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
