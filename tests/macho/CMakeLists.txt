@@ -1,3 +1,18 @@
 add_executable(macho_dump dump.cpp)
 target_link_libraries(macho_dump PRIVATE objcscope_macho)
 set_target_properties(macho_dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(macho_tests fixups_test.cpp image_test.cpp refusals_test.cpp)
+target_link_libraries(macho_tests PRIVATE objcscope_macho GTest::gtest_main)
+add_test(NAME macho COMMAND macho_tests)
+
+add_executable(elf_tests elf_test.cpp)
+target_link_libraries(elf_tests PRIVATE objcscope_elf GTest::gtest_main ${CMAKE_DL_LIBS})
+add_test(NAME elf COMMAND elf_tests)
+foreach(kind RELA RELR)
+  add_library(elf_sample_${kind} SHARED elf_sample.c)
+  target_link_options(elf_sample_${kind} PRIVATE LINKER:--build-id=sha1)
+  target_compile_definitions(elf_tests PRIVATE ELF_SAMPLE_${kind}="$<TARGET_FILE:elf_sample_${kind}>")
+  add_dependencies(elf_tests elf_sample_${kind})
+endforeach()
+target_link_options(elf_sample_RELR PRIVATE LINKER:-z,pack-relative-relocs)
