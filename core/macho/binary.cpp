@@ -56,20 +56,20 @@ Binary::Binary(Bytes slice) : slice_(slice) {
 void Binary::lay_out() {
   const std::vector<Segment>& segments = commands_.segments;
   const auto text = std::find_if(segments.begin(), segments.end(), [](const Segment& each) {
-    return each.file_offset == 0 && each.file_size != 0;
+    return each.mapped && each.file_offset == 0 && each.file_size != 0;
   });
   if (text == segments.end()) damaged("no segment holds the header");
   linked_address_ = text->address;
   for (size_t i = 0; i < segments.size(); ++i) {
     const Segment& each = segments[i];
-    if (!each.accessible) continue;
+    if (!each.mapped) continue;
     const Contents contents = segment(i);
     if (each.address % kPageSize != 0 || contents.offset > kMaxExtent ||
         each.size > kMaxExtent - contents.offset || each.file_size > each.size) {
       damaged("a segment has an impossible address or size");
     }
     const uint64_t pages = (each.size + kPageSize - 1) / kPageSize;
-    if (pages > 0) mappings_.push_back({contents, contents.offset + pages * kPageSize});
+    mappings_.push_back({contents, contents.offset + pages * kPageSize});
   }
   std::sort(mappings_.begin(), mappings_.end(),
             [](const Mapping& a, const Mapping& b) { return a.end < b.end; });

@@ -130,7 +130,9 @@ class Finder {
       throw Error(ErrorKind::bad_input, about_file(path.string(), why_no_binary(path)));
     }
     for (const fs::path& each : children(layout.frameworks)) {
-      if (each.extension() == (is_folder(each) ? ".framework" : ".dylib")) add(each, true);
+      const fs::path extension = each.extension();
+      if (is_file(each) ? extension == ".dylib" : extension == ".framework" && is_folder(each))
+        add(each, true);
     }
   }
 

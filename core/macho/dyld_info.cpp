@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "macho/chained_pointer.h"
 #include "macho/fixups.h"
@@ -240,7 +241,7 @@ class DyldInfo : public Fixups {
 
   const Binary& binary_;
   Budget budget_;
-  std::vector<Fixup> fixups_;
+  std::deque<Fixup> fixups_;  // Growing a vector to millions took longer than decoding them.
 };
 
 }  // namespace

@@ -56,8 +56,10 @@ std::string FileTarget::default_cpu(const std::vector<Input>& inputs) {
 }
 
 void FileTarget::open(const Input& input, const std::string& cpu) {
+  bool has_slice = false;
   try {
     const Slice slice = slice_of(input.file, cpu);
+    has_slice = true;
     std::unique_ptr<LoadedImage> image = LoadedImage::open(input.file, slice);
     image->check_fixups();
     images_.push_back(std::move(image));
@@ -67,7 +69,9 @@ void FileTarget::open(const Input& input, const std::string& cpu) {
   } catch (const Error& error) {
     // Apps embed files that dyld would never load, such as static frameworks. One that it would
     // load but that cannot be read would make the answers wrong, so that stays an error.
-    if (!input.embedded || error.kind != ErrorKind::bad_input) throw;
+    const bool never_loaded =
+        has_slice ? error.kind == ErrorKind::bad_input : error.kind != ErrorKind::corrupt;
+    if (!input.embedded || !never_loaded) throw;
     const std::string message = error.what();
     notes_.push_back("left out " + message.substr(0, message.rfind(';')));
   }

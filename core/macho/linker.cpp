@@ -25,6 +25,17 @@ class Binder {
     }
   }
 
+  std::vector<std::optional<uint64_t>> resolve_imports(size_t image, StandIns& stand_ins) {
+    budget_ = lookup_budget();
+    std::vector<std::optional<uint64_t>> addresses;
+    addresses.reserve(images_[image]->imports().size());
+    for (const Import& import : images_[image]->imports()) {
+      addresses.push_back(resolve(image, import, stand_ins));
+    }
+    return addresses;
+  }
+
+ private:
   std::optional<uint64_t> resolve(size_t image, const Import& import, StandIns& stand_ins) {
     spend(image, import.name.size());
     search_.visited.clear();
@@ -36,7 +47,6 @@ class Binder {
     return stand_ins.address_for(import.name);
   }
 
- private:
   void spend(size_t image, uint64_t units) {
     in_file(images_[image]->file().path(), [&] { budget_.spend(units); });
   }
@@ -131,14 +141,7 @@ void place_images(const Images& images) {
 StandIns bind_images(const Images& images) {
   StandIns stand_ins;
   Binder binder(images);
-  for (size_t i = 0; i < images.size(); ++i) {
-    std::vector<std::optional<uint64_t>> addresses;
-    addresses.reserve(images[i]->imports().size());
-    for (const Import& import : images[i]->imports()) {
-      addresses.push_back(binder.resolve(i, import, stand_ins));
-    }
-    images[i]->bind(std::move(addresses));
-  }
+  for (size_t i = 0; i < images.size(); ++i) images[i]->bind(binder.resolve_imports(i, stand_ins));
   return stand_ins;
 }
 

@@ -37,15 +37,17 @@ FileRange range_at(Bytes command, uint64_t offset) {
 void add_segment(Bytes command, LoadCommands& out) {
   constexpr uint64_t kCommandSize = 72;
   constexpr uint64_t kSectionSize = 80;
-  out.segments.push_back({.address = command.u64(24),
-                          .size = command.u64(32),
-                          .file_offset = command.u64(40),
-                          .file_size = command.u64(48),
-                          .accessible = command.u32(60) != 0 || command.u64(48) != 0});
+  out.segments.push_back(
+      {.address = command.u64(24),
+       .size = command.u64(32),
+       .file_offset = command.u64(40),
+       .file_size = command.u64(48),
+       .mapped = command.u64(32) != 0 && (command.u32(60) != 0 || command.u64(48) != 0)});
   const Bytes table = command.part(kCommandSize, command.u32(64) * kSectionSize, "a section list");
   for (uint64_t at = 0; at < table.size(); at += kSectionSize) {
-    out.sections.push_back(
-        {std::string(table.prefix(at, 16)), table.u64(at + 32), table.u64(at + 40)});
+    // Symbols name sections by number, so those that are not in memory keep their places.
+    const uint64_t size = out.segments.back().mapped ? table.u64(at + 40) : 0;
+    out.sections.push_back({std::string(table.prefix(at, 16)), table.u64(at + 32), size});
   }
 }
 

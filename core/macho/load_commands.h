@@ -49,7 +49,7 @@ struct Segment {
   uint64_t size = 0;
   uint64_t file_offset = 0;
   uint64_t file_size = 0;
-  bool accessible = false;  ///< False for __PAGEZERO.
+  bool mapped = false;  ///< False for __PAGEZERO, and for the __DWARF that Go leaves in.
 };
 
 struct Library {

@@ -8,11 +8,11 @@
 namespace objcscope::macho {
 namespace {
 
-constexpr uint8_t kStabOrTypeMask = 0xee;    // N_STAB | N_TYPE
-constexpr uint8_t kDefinedInSection = 0x0e;  // N_SECT
-constexpr uint8_t kExternal = 0x01;          // N_EXT
+constexpr uint8_t kExternal = 0x01;  // N_EXT
 // Hashing whole names would let many entries that share one huge name take quadratic time.
 constexpr size_t kHashedPrefix = 200;
+// Most commands look up a handful of names, and the index costs as much as this many scans.
+constexpr unsigned kScansBeforeIndex = 12;
 
 uint64_t hash(std::string_view name) {
   return std::hash<std::string_view>()(name.substr(0, kHashedPrefix));
@@ -44,7 +44,7 @@ SymbolTable::Index SymbolTable::build_index(const Key& key) const {
   Index index;
   for (uint32_t i = 0; i < entries_.size() / sizeof(Entry); ++i) {
     const Entry each = entry(i);
-    if ((each.type & kStabOrTypeMask) == kDefinedInSection) index.emplace_back(key(each), i);
+    if (each.is_definition()) index.emplace_back(key(each), i);
   }
   // Linkers leave long sorted runs, on which a merge is several times faster than std::sort.
   std::stable_sort(index.begin(), index.end());
@@ -96,15 +96,24 @@ std::optional<Symbol> SymbolTable::covering(uint64_t address) {
 }
 
 std::vector<uint64_t> SymbolTable::find(std::string_view wanted) {
+  std::vector<uint64_t> addresses;
+  const auto consider = [&](const Entry& each) {
+    if (each.is_definition() && name(each, wanted.size() + 1) == wanted) {
+      addresses.push_back(each.address);
+    }
+  };
+  if (scans_ < kScansBeforeIndex) {
+    ++scans_;
+    for (uint64_t i = 0; i < entries_.size() / sizeof(Entry); ++i) consider(entry(i));
+    return addresses;
+  }
   if (!by_hash_) {
     by_hash_ = build_index([&](const Entry& each) { return hash(name(each, kHashedPrefix)); });
   }
   const std::pair<uint64_t, uint32_t> first{hash(wanted), 0};
-  std::vector<uint64_t> addresses;
   for (auto each = std::lower_bound(by_hash_->begin(), by_hash_->end(), first);
        each != by_hash_->end() && each->first == first.first; ++each) {
-    const Entry found = entry(each->second);
-    if (name(found, wanted.size() + 1) == wanted) addresses.push_back(found.address);
+    consider(entry(each->second));
   }
   return addresses;
 }

@@ -33,6 +33,9 @@ class SymbolTable {
     uint8_t section;  // From 1.
     uint16_t description;
     uint64_t address;
+
+    /// N_SECT, and none of the N_STAB bits.
+    bool is_definition() const { return (type & 0xee) == 0x0e; }
   };
   using Index = std::vector<std::pair<uint64_t, uint32_t>>;  // A key and an entry's number.
 
@@ -49,6 +52,7 @@ class SymbolTable {
   Bytes encoded_function_starts_;
   std::optional<Index> by_address_;
   std::optional<Index> by_hash_;
+  unsigned scans_ = 0;
   std::vector<uint64_t> function_starts_;
 };
 

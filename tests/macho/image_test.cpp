@@ -52,6 +52,14 @@ TEST(FileTarget, ReadsAreZeroFilledToTheEndOfThePage) {
   EXPECT_EQ(file.target.sections(0).at(1).name, "__objc_classlist");
 }
 
+TEST(FileTarget, ASegmentThatIsOnlyInTheFileIsIgnored) {
+  const uint64_t zero = 0;
+  Blob segment = Blob().text("__DWARF", 16).add(zero, zero, zero, uint64_t{64}, 0, 0, 1, 0);
+  segment.text("__debug_info", 16).text("__DWARF", 16).add(zero, uint64_t{64}, Blob(32));
+  Opened file(FileBuilder().command(0x19, segment));
+  EXPECT_EQ(file.target.sections(0).at(2).size, 0);
+}
+
 TEST(FileTarget, SymbolsStayWithinTheirFunctionAndSection) {
   Blob names{0};
   Blob entries;
@@ -78,9 +86,11 @@ TEST(FileTarget, SymbolsStayWithinTheirFunctionAndSection) {
   EXPECT_EQ(name_at(0x820), "none");
   EXPECT_EQ(name_at(0xfff), "last");
   EXPECT_EQ(name_at(0x1000), "none");
-  EXPECT_EQ(file.target.find_symbols("-[A b]", 0), std::vector{kBase + 0x810});
-  EXPECT_TRUE(file.target.find_symbols("stab", {}).empty());
-  EXPECT_TRUE(file.target.find_symbols("las", {}).empty());
+  for (int round = 0; round < 20; ++round) {  // Early lookups scan; later ones use an index.
+    EXPECT_EQ(file.target.find_symbols("-[A b]", 0), std::vector{kBase + 0x810});
+    EXPECT_TRUE(file.target.find_symbols("stab", {}).empty());
+    EXPECT_TRUE(file.target.find_symbols("las", {}).empty());
+  }
 }
 
 TEST(MachOAsLoaded, NeedsTheSameBuild) {

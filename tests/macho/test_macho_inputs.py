@@ -2,6 +2,7 @@
 
 import plistlib
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -84,15 +85,17 @@ def test_embedded_files_that_dyld_would_not_load_are_left_out(linker: Linker) ->
     linker.executable("My.app/My")
     frameworks = linker.folder / "My.app/Frameworks"
     Linker(linker.folder, "x86_64").dylib("My.app/Frameworks/libIntel.dylib")
+    (frameworks / "libOld.dylib").write_bytes(struct.pack("<7I", 0xFEEDFACE, 7, 3, 6, 0, 0, 0))
     (frameworks / "Empty.framework").mkdir()
     (frameworks / "Static.framework").mkdir()
     run("llvm-ar-19", "rc", frameworks / "Static.framework/Static", linker.compile(SOURCE))
     reader = Reader(linker.folder / "My.app")
     assert reader.names == ["My"]
-    for note, reason in zip(reader.notes, ["no binary", "static archive", "no arm64 slice"]):
+    reasons = ["no binary", "static archive", "no arm64 slice", "32-bit"]
+    for note, reason in zip(reader.notes, reasons):
         assert "left out" in note
         assert reason in note
-    assert len(reader.notes) == 3
+    assert len(reader.notes) == len(reasons)
 
 
 def test_a_damaged_embedded_framework_is_an_error(linker: Linker) -> None:
