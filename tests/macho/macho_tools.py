@@ -128,9 +128,8 @@ def rows(path: Path, cpu: str, flag: str) -> list[list[str]]:
 
 def unfixed_sections(path: Path, cpu: str) -> tuple[int, dict[int, bytes]]:
     """The header's address, and each section's bytes by address, all as linked."""
-    fat = re.search(
-        rf"architecture {cpu}\n.*?offset (\d+)", objdump(path, cpu, "--universal-headers"), re.S
-    )
+    slices = objdump(path, cpu, "--universal-headers")
+    fat = re.search(rf"architecture {cpu}\n.*?offset (\d+)", slices, re.DOTALL)
     data = path.read_bytes()[int(fat[1]) if fat else 0 :]
     text = objdump(path, cpu, "--private-headers")
     sections = {}
