@@ -1,0 +1,46 @@
+"""The fixture programs that need more than one source file or a flag, ready for `build`."""
+
+from __future__ import annotations
+
+from support.programs import Image, image
+
+
+def categories(order: str = "Foo A B C", *flags: str) -> Image:
+    """The flags are -DCLASS_LOAD, -DCATEGORY_LOAD and -DA_LOAD; `order` may also name Sub."""
+    return image("categories", f"{order} main", *flags)
+
+
+def load(order: str = "X Leaf Other Mid Y Base Z") -> Image:
+    """X is Leaf(X), Y is Base(Y), Z is Mid(Z) and W is Base(W)."""
+    return image("load", f"{order} main")
+
+
+_FOO = image("categories", "Foo A", name="libFoo.so")
+_B = image("categories", "B", name="libB.so", links=[_FOO])
+CATEGORIES_IN_LIBRARIES = image("categories", "C main", links=[_FOO, _B])
+# Run it with the argument "early" or "late".
+CATEGORIES_OPENED = image(
+    "categories", "Foo A B C main", opens=[image("categories", "D E", name="libLate.so")]
+)
+
+_BASE = image("load", "Y Base", name="libBase.so")
+LOAD_IN_LIBRARY = image("load", "Leaf Mid Other main", links=[_BASE])
+LOAD_NESTED = image(
+    "load",
+    "Base Other Y main",
+    "-DOPEN_IN_LOAD",
+    opens=[image("load", "Mid W", "-DMID_LOAD", name="libNested.so")],
+)
+
+CHANGING_BIG_METHODS = image("changing_methods", "big main")
+CHANGING_SMALL_METHODS = image("changing_methods", "small.S main")  # 787.1 and later
+
+IVAR_SLIDING = image("ivar_sliding", "Base main")
+VALUES = image("values", "main", "-fobjc-arc")
+WEAK = image("weak", "main", "-fobjc-arc")
+
+# These need 818.2 or later.
+SWIFT = image("swift", "classes.S main")
+_SYSTEM = image("shared_cache", "system.S", name="libSystemKit.so")
+SHARED_CACHE = image("shared_cache", links=[_SYSTEM])
+SHARED_CACHE_EXTENDED = image("shared_cache", "main", "-DAPP_CATEGORY", links=[_SYSTEM])
