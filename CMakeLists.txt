@@ -10,13 +10,31 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    # GCC 12 reports this falsely for std::optional.
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 option(OBJCSCOPE_DEVELOP "Also build the tests and objc-cc" OFF)
 
+# The module is loaded by the debugger's own Python, which is often not the one on PATH.
+find_program(OBJCSCOPE_LLDB NAMES lldb-19 lldb DOC "The LLDB to build the plugin and the module for")
+if(OBJCSCOPE_LLDB AND NOT Python_EXECUTABLE)
+  execute_process(COMMAND ${OBJCSCOPE_LLDB} --print-script-interpreter-info OUTPUT_VARIABLE info ERROR_QUIET)
+  string(JSON prefix ERROR_VARIABLE no_python GET "${info}" prefix)
+  string(JSON executable ERROR_VARIABLE no_python GET "${info}" executable)
+  if(NOT no_python AND EXISTS ${prefix}/${executable})
+    set(Python_EXECUTABLE ${prefix}/${executable})
+  endif()
+endif()
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+set(OBJCSCOPE_PACKAGE ${PROJECT_BINARY_DIR}/python/objcscope)
+
 add_subdirectory(core)
+add_subdirectory(python)
+add_subdirectory(plugin)
 
 if(OBJCSCOPE_DEVELOP)
   enable_testing()
+  add_subdirectory(fixtures)
   add_subdirectory(tests)
 endif()

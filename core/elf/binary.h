@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "elf/format.h"
-#include "macho/bytes.h"
+#include "target/bytes.h"
 
 namespace objcscope::elf {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "macho/file_data.h"
+#include "target/file_data.h"
 #include "target/image_header.h"
 #include "target/target.h"
 

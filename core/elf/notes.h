@@ -1,6 +1,6 @@
 #pragma once
 
-#include "macho/bytes.h"
+#include "target/bytes.h"
 #include "target/image_header.h"
 
 namespace objcscope::elf {

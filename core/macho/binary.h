@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "macho/bytes.h"
 #include "macho/load_commands.h"
+#include "target/bytes.h"
 
 namespace objcscope::macho {
 

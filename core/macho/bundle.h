@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "macho/file_data.h"
+#include "target/file_data.h"
 
 namespace objcscope::macho {
 

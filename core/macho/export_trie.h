@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "macho/bytes.h"
+#include "target/bytes.h"
 
 namespace objcscope::macho {
 

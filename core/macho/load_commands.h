@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "macho/bytes.h"
+#include "target/bytes.h"
 #include "target/image_header.h"
 #include "target/target.h"
 

@@ -7,10 +7,10 @@
 
 #include "macho/binary.h"
 #include "macho/export_trie.h"
-#include "macho/file_data.h"
 #include "macho/fixups.h"
 #include "macho/slices.h"
 #include "macho/symbol_table.h"
+#include "target/file_data.h"
 #include "target/target.h"
 
 namespace objcscope::macho {

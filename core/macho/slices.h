@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "macho/bytes.h"
 #include "macho/load_commands.h"
+#include "target/bytes.h"
 
 namespace objcscope::macho {
 

@@ -12,6 +12,7 @@
   auto fields() const { return std::tie(__VA_ARGS__); }
 
 /// Declares an enum that scripts see as strings: `hides_inherited` becomes "hides-inherited".
-#define OBJCSCOPE_ENUM(Type, ...)  \
-  enum class Type { __VA_ARGS__ }; \
+#define OBJCSCOPE_ENUM(Type, ...)                              \
+  enum class Type { __VA_ARGS__ };                             \
+  constexpr std::string_view enum_name(Type) { return #Type; } \
   constexpr std::string_view enumerator_names(Type) { return #__VA_ARGS__; }

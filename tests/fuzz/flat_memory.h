@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "macho/bytes.h"
+#include "target/bytes.h"
 #include "target/target.h"
 
 namespace objcscope::fuzz {

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "macho/bytes.h"
+#include "target/bytes.h"
 
 namespace objcscope {
 

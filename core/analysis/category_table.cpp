@@ -1,0 +1,192 @@
+#include "analysis/category_table.h"
+
+#include <algorithm>
+
+#include "image/image_order.h"
+#include "objc4/header_info.h"
+
+namespace objcscope {
+namespace {
+
+// The runtime's own list of images is the truth. Without it: dependencies first.
+std::vector<size_t> attachment_order(Runtime& runtime) {
+  std::vector<size_t> order;
+  const auto headers = probe([&] { return read_header_list(runtime); });
+  if (!headers) {
+    for (const ImagePlace& place : mapping_order(runtime.images, runtime.memory)) {
+      order.push_back(place.image);
+    }
+    return order;
+  }
+  std::unordered_map<uint64_t, size_t> rank;
+  for (const uint64_t header : *headers) rank.try_emplace(header, rank.size());
+  for (size_t image = 0; image < runtime.images.size(); ++image) {
+    rank.try_emplace(runtime.images[image].header, rank.size());  // Not mapped yet: last.
+    order.push_back(image);
+  }
+  std::ranges::sort(order, {}, [&](size_t image) { return rank[runtime.images[image].header]; });
+  return order;
+}
+
+// Since macOS 12 and iOS 15, dyld lists images purely in load order. That differs from
+// dependencies first where a library was loaded before another that links it.
+void doubt_order(Runtime& runtime, const std::vector<const Category*>& categories) {
+  for (size_t i = 1; i < categories.size(); ++i) {
+    const auto earlier = categories[i - 1]->image;
+    const auto later = categories[i]->image;
+    if (!earlier || !later || *earlier >= *later) continue;
+    runtime.report.warn(
+        ErrorKind::caution,
+        runtime.images.name(*later) + "'s categories are shown ahead of " +
+            runtime.images.name(*earlier) +
+            "'s, but that depends on how dyld loads the two and may be the reverse");
+  }
+}
+
+}  // namespace
+
+const Category* CategoryTable::at(uint64_t address) {
+  if (const auto known = categories_.find(address); known != categories_.end())
+    return &known->second;
+  const category_t record = category_t::read(runtime_, address);
+  if (record.cls == 0) return nullptr;
+  const Class& target = classes_.at(record.cls);
+  Category category{record, target.name + "(" + runtime_.text(record.name) + ")", &target,
+                    runtime_.images.at(address)};
+  return &categories_.emplace(address, std::move(category)).first->second;
+}
+
+std::vector<uint64_t> CategoryTable::listed(size_t image) {
+  // Categories on Swift stubs have a section of their own, which the runtime reads first.
+  std::vector<uint64_t> addresses = runtime_.section_pointers(image, "objc_catlist2");
+  const auto ordinary = runtime_.section_pointers(image, "objc_catlist");
+  addresses.insert(addresses.end(), ordinary.begin(), ordinary.end());
+  return addresses;
+}
+
+const std::vector<const Category*>& CategoryTable::in_image(size_t image) {
+  const auto [entry, added] = by_image_.try_emplace(image);
+  if (!added) return entry->second;
+  std::vector<const Category*>& categories = entry->second;
+  const std::vector<uint64_t> addresses = listed(image);
+
+  std::vector<Memory::Range> ranges;
+  ranges.reserve(addresses.size());
+  for (const uint64_t address : addresses) ranges.push_back({address, category_t::kSize});
+  runtime_.memory.prefetch(ranges);
+  ranges.clear();
+  std::vector<uint64_t> targets;
+  for (const uint64_t address : addresses) {
+    if (const auto record = probe([&] { return category_t::read(runtime_, address); })) {
+      ranges.push_back({record->name, 1});
+      targets.push_back(record->cls);
+    }
+  }
+  runtime_.memory.prefetch(ranges);
+  objc_class::prefetch(runtime_, targets);
+
+  for (const uint64_t address : addresses) {
+    runtime_.report.step("reading categories", categories.size(), addresses.size());
+    runtime_.report.attempt("a category", [&] {
+      const Category* category = at(address);
+      if (category == nullptr) return;
+      categories.push_back(category);
+      for (const uint64_t list : {category->instanceMethods, category->classMethods,
+                                  category->protocols, category->instanceProperties}) {
+        if (list != 0) by_list_[list] = category;
+      }
+      if (const uint64_t list = category->classProperties(runtime_)) by_list_[list] = category;
+    });
+  }
+  return categories;
+}
+
+const std::vector<const Category*>& CategoryTable::all() {
+  if (all_) return *all_;
+  std::vector<const Category*> categories;
+  for (const size_t image : attachment_order(runtime_)) {
+    for (const Category* category : in_image(image)) {
+      categories.push_back(category);
+      by_class_[category->cls].push_back(category);
+    }
+  }
+  return all_.emplace(std::move(categories));
+}
+
+bool CategoryTable::owns(const category_t& category, uint64_t list) {
+  return list == category.instanceMethods || list == category.classMethods ||
+         list == category.protocols || list == category.instanceProperties ||
+         (list < category.address && list == category.classProperties(runtime_));
+}
+
+const Category* CategoryTable::owner_of(uint64_t list) {
+  const auto image = runtime_.images.at(list);
+  if (!image) return nullptr;
+  if (!by_image_.contains(*image)) {
+    // Compilers emit a category_t just after its lists. Trying there spares reading the image's
+    // other categories, and their classes.
+    uint64_t next = UINT64_MAX;
+    for (const uint64_t address : listed(*image)) {
+      if (address > list) next = std::min(next, address);
+    }
+    const auto found = probe([&] {
+      return next != UINT64_MAX && owns(category_t::read(runtime_, next), list) ? at(next)
+                                                                                : nullptr;
+    });
+    if (found.value_or(nullptr) != nullptr) return *found;
+    in_image(*image);
+  }
+  const auto found = by_list_.find(list);
+  return found != by_list_.end() ? found->second : nullptr;
+}
+
+// While the runtime maps images, and at launch until its first load_images, there are categories
+// that are neither attached nor in the table.
+bool CategoryTable::discovery_is_pending() {
+  if (pending_) return *pending_;
+  const auto is_set = [&](Root root) -> std::optional<bool> {
+    const auto& found = runtime_.find(root);
+    return found ? probe([&] { return runtime_.memory.get<uint8_t>(found->address) != 0; })
+                 : std::nullopt;
+  };
+  // Link-time optimisation may invert the flag, so a clear one is checked against the backtrace.
+  const bool locked = probe([&] {
+                        return runtime_.memory.u32(runtime_.require(Root::runtime_lock)) != 0;
+                      }).value_or(true);
+  const bool launched =
+      !runtime_.layout.defers_categories || is_set(Root::initial_categories) == true;
+  const auto selected = launched && !locked ? std::nullopt : runtime_.target.selected_frame();
+  for (const Frame& frame :
+       selected ? runtime_.target.frames(selected->thread, 12) : std::vector<Frame>()) {
+    if (MethodName::parse(frame.function)) break;
+    for (const char* stage : {"map_images", "load_images", "_objc_init"}) {
+      if (frame.function.find(stage) != std::string::npos) return pending_.emplace(true);
+    }
+  }
+  return pending_.emplace(false);
+}
+
+std::vector<const Category*> CategoryTable::waiting(const Class& cls, Side side) {
+  const objc_class* data = classes_.side(cls, side);
+  const bool live = runtime_.target.has_process();
+  const bool pending = live && discovery_is_pending();
+  std::vector<const Category*> found;
+  if (live && !pending && runtime_.find(Root::unattached_categories)) {
+    if (!unattached_) unattached_.emplace(runtime_);
+    const bool read = runtime_.report.attempt("the unattached categories", [&] {
+      for (const uint64_t address :
+           unattached_->of(data != nullptr ? data->address : cls.address)) {
+        if (const Category* category = at(address)) found.push_back(category);
+      }
+    });
+    if (read) return found;
+  }
+  if (!pending && data != nullptr && data->is_realized()) return {};
+  all();
+  const auto listed = by_class_.find(cls.address);
+  if (listed == by_class_.end()) return {};
+  if (!runtime_.find(Root::first_header)) doubt_order(runtime_, listed->second);
+  return listed->second;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,33 @@
+// Operands and message sends as people paste them from source. They are parsed, never run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace objcscope {
+
+struct Expression {
+  enum class Base { name, register_, number, send };
+  struct Step {
+    enum class Kind { arrow, dot, index, address_of, dereference };
+    Kind kind;
+    std::string member;  ///< A name, or an index in decimal.
+  };
+
+  Base base = Base::name;
+  std::string name;  ///< The variable, class, register or, for a send, the selector.
+  uint64_t number = 0;
+  std::shared_ptr<const Expression> receiver;  ///< Of a send.
+  std::vector<Step> steps;                     ///< Applied to the base in order.
+  std::string text;                            ///< As typed, without casts around it.
+};
+
+/// Throws bad_input.
+Expression parse_expression(std::string_view text);
+/// The result's base is a send. Takes `[a b:c]`, `a.b` and `a.b = c`. Throws bad_input.
+Expression parse_send(std::string_view text);
+
+}  // namespace objcscope

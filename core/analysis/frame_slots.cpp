@@ -1,0 +1,184 @@
+#include "analysis/frame_slots.h"
+
+#include <algorithm>
+
+#include "analysis/evaluate.h"
+
+namespace objcscope {
+namespace {
+
+std::vector<Variable> variables_of(Inspector& inspector, const StackFrame& frame) {
+  std::vector<Variable> all;
+  for (uint32_t index = frame.first; index <= frame.index; ++index) {
+    const auto& variables = inspector.stacks.variables({frame.thread, index});
+    all.insert(all.end(), variables.begin(), variables.end());
+  }
+  return all;
+}
+
+bool overlaps(const Variable& variable, uint64_t word) {
+  return variable.address && *variable.address < word + 8 &&
+         word < *variable.address + variable.size;
+}
+
+std::optional<uint64_t> stack_guard(Inspector& inspector, const StackFrame& frame) {
+  auto guards = inspector.target.find_symbols("__stack_chk_guard", {});
+  // glibc on x86-64 keeps it in the thread's control block instead.
+  const auto thread = inspector.target.read_register({frame.thread, 0}, "fs_base");
+  if (guards.empty() && thread) guards.push_back(*thread + 0x28);
+  return probe([&] { return inspector.memory.u64(guards.empty() ? 0 : guards[0]); });
+}
+
+class Annotator {
+ public:
+  Annotator(Inspector& inspector, const StackFrame& frame)
+      : inspector_(inspector),
+        frame_(frame),
+        frames_(inspector.stacks.frames(frame.thread)),
+        variables_(variables_of(inspector, frame)),
+        guard_(stack_guard(inspector, frame)) {
+    caller_ = &*std::find_if(frames_.begin() + frame.index + 1, frames_.end(),
+                             [](const Frame& each) { return !each.inlined; });
+  }
+
+  Slot slot(uint64_t address) {
+    const uint64_t word = inspector_.memory.u64(address);
+    Slot slot{.address = address, .value = word, .frame = frame_.index};
+    const auto name = [&](SlotKind kind, const std::string& text) {
+      slot.kind = kind;
+      slot.slot = text;
+    };
+    bool described = false;
+    for (const Variable& variable : variables_) {
+      if (!overlaps(variable, address)) continue;
+      name(SlotKind::variable, slot.slot ? *slot.slot + ", " + variable.name : variable.name);
+      if (*variable.address < address || *variable.address + variable.size > address + 8) continue;
+      if (variable.size == 8) {
+        slot.value_info = value_of(variable);
+        described = true;
+      } else {
+        slot.parts.push_back({variable.name, static_cast<uint32_t>(*variable.address - address),
+                              static_cast<uint32_t>(variable.size), value_of(variable)});
+      }
+    }
+    if (!described) slot.value_info = on_stack(describe(inspector_, word));
+    if (slot.slot) return slot;
+
+    const uint64_t fp = frames_[frame_.index].fp;
+    if (is_return_address(address)) {
+      name(SlotKind::return_address, "return address");
+    } else if (address == fp && word == caller_->fp && is_return_address(address + 8)) {
+      name(SlotKind::frame_pointer, "saved frame pointer");
+    } else if (word != 0 && word == guard_) {
+      name(SlotKind::canary, "stack canary");
+      slot.value_info = {ValueKind::unknown, word};  // Random, so it may pass for a tagged pointer.
+    } else if (const bool first = is_objc_super(address); first || is_objc_super(address - 8)) {
+      const char* field = first ? "objc_super.receiver" : "objc_super.class";
+      if (variables_.empty()) {
+        slot.resembles = field;
+      } else {
+        name(SlotKind::objc_super, field);
+      }
+    }
+    return slot;
+  }
+
+ private:
+  Value value_of(const Variable& variable) {
+    const uint64_t bits = read_bits(inspector_.memory, *variable.address, variable.size);
+    Value value = variable.name == "_cmd"
+                      ? describe(inspector_, bits, Expect::selector)
+                      : describe_scalar(inspector_, bits, variable.size, variable.kind);
+    if (!variable.summary.empty()) value.symbol = variable.summary;
+    return on_stack(std::move(value));
+  }
+
+  // A pointer to a local that holds a class passes for an object, which is the very mistake
+  // that is being explained.
+  Value on_stack(Value value) {
+    const bool plain =
+        value.kind == ValueKind::pointer || (value.kind == ValueKind::object && !value.tagged);
+    const uint64_t address = value.raw.value;
+    if (!plain || address + 128 < frames_.front().sp || address > frames_.back().sp) return value;
+    const auto owner = inspector_.stacks.owner(address);
+    if (!owner) return value;
+    value.kind = ValueKind::stack;
+    for (const Variable& variable : variables_of(inspector_, *owner)) {
+      if (variable.address == address) value.symbol = variable.name;
+    }
+    return value;
+  }
+
+  // An x86-64 call pushes it; arm64 saves it above the frame pointer. Copies elsewhere are stale.
+  bool is_return_address(uint64_t address) {
+    const bool x86 = inspector_.layout.arch == Arch::x86_64;
+    return address == (x86 ? frame_.high - 8 : frames_[frame_.index].fp + 8) &&
+           inspector_.pointer(address) == inspector_.strip(caller_->pc);
+  }
+
+  // objc_super has no debug info. It is two words that no variable covers: self, then the class
+  // that the method belongs to, because the call is objc_msgSendSuper2.
+  bool is_objc_super(uint64_t address) {
+    if (!frame_.contains(address) || !frame_.contains(address + 8)) return false;
+    if (std::ranges::any_of(variables_, [&](const Variable& variable) {
+          return overlaps(variable, address) || overlaps(variable, address + 8);
+        })) {
+      return false;
+    }
+    const Class* cls = inspector_.classes.as_class(inspector_.pointer(address + 8));
+    if (cls == nullptr) return false;
+    const uint64_t receiver = inspector_.memory.u64(address);
+    for (uint32_t index = frame_.first; index <= frame_.index; ++index) {
+      const auto method = MethodName::parse(frames_[index].function);
+      if (!method || method->cls != cls->name || cls->is_meta() != (method->side == Side::class_))
+        continue;
+      if (const auto self = self_in(inspector_, {frame_.thread, index})) return *self == receiver;
+      const Receiver object = identify(inspector_, receiver);
+      return object.is_object() && object.side == method->side &&
+             std::ranges::any_of(inspector_.classes.chain(*object.cls, object.side).levels,
+                                 [&](const Level& level) { return level.cls->name == cls->name; });
+    }
+    return false;
+  }
+
+  Inspector& inspector_;
+  const StackFrame& frame_;
+  const std::vector<Frame>& frames_;
+  const Frame* caller_;
+  std::vector<Variable> variables_;
+  std::optional<uint64_t> guard_;
+};
+
+}  // namespace
+
+FrameInfo frame_info(Inspector& inspector, const StackFrame& frame) {
+  FrameInfo info{
+      .thread = frame.thread, .index = frame.index, .low = frame.low, .high = frame.high};
+  const std::string& function = inspector.stacks.frames(frame.thread)[frame.index].function;
+  if (!function.empty()) info.function = function;
+  for (const Variable& variable : variables_of(inspector, frame)) {
+    info.has_debug_info = true;
+    if (!variable.address) info.not_on_stack.push_back(variable.name);
+  }
+  return info;
+}
+
+std::vector<Slot> frame_slots(Inspector& inspector, const StackFrame& frame, uint64_t from,
+                              uint64_t to) {
+  constexpr uint64_t kMaxBytes = uint64_t{32} << 10;
+  from = std::max(from, frame.low) & ~uint64_t{7};
+  to = std::min(to, frame.high);
+  if (from < to && to - from > kMaxBytes) {
+    inspector.report.warn(ErrorKind::caution, "only the top 32 KiB of the frame are shown", from);
+    from = (to - kMaxBytes) & ~uint64_t{7};
+  }
+  std::vector<Slot> slots;
+  Annotator annotator(inspector, frame);
+  for (uint64_t address = from; address < to; address += 8) {
+    inspector.report.step("reading the frame", address - from, to - from);
+    inspector.report.attempt("the frame", [&] { slots.push_back(annotator.slot(address)); });
+  }
+  return slots;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,27 @@
+// What objc_msgSend would make of a word.
+#pragma once
+
+#include "analysis/inspector.h"
+
+namespace objcscope {
+
+OBJCSCOPE_ENUM(ReceiverKind, nil, instance, class_, metaclass, tagged, zombie, invalid)
+OBJCSCOPE_ENUM(ReceiverProblem, unreadable, misaligned, null_isa, isa_not_a_class, unknown_tag)
+
+struct Receiver {
+  uint64_t value;
+  ReceiverKind kind;
+  /// With `side`, where a lookup starts. For a metaclass, that is the root class.
+  const Class* cls = nullptr;
+  Side side = Side::instance;
+  std::optional<ReceiverProblem> problem;
+  std::string name;  ///< Of its class, or its own if it is one, or of the class a zombie had.
+
+  bool is_object() const { return cls != nullptr; }
+};
+
+Receiver identify(Inspector& inspector, uint64_t value);
+/// Throws, with the reason, unless `value` is an object.
+Receiver require_object(Inspector& inspector, uint64_t value);
+
+}  // namespace objcscope

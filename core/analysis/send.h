@@ -1,0 +1,31 @@
+// A message send, and what can be known of its result without running it.
+#pragma once
+
+#include "analysis/ivars.h"
+
+namespace objcscope {
+
+struct Send {
+  Receiver receiver;
+  std::string selector;
+  /// For a super send, the class whose method sends it; the search starts above that.
+  std::optional<Level> sender;
+
+  /// Empty if the receiver is no object.
+  Chain search_path(Inspector& inspector) const;
+};
+
+OBJCSCOPE_ENUM(ReturnReason, nil_receiver, ivar, receiver, receivers_class, superclass)
+
+struct Returned {
+  ReturnReason reason;
+  Address value;
+  std::optional<Value> value_info;
+  std::optional<std::string> ivar;
+  OBJCSCOPE_FIELDS(Returned, reason, value, value_info, ivar)
+};
+
+/// Known for nil, for a property's getter, and for libobjc's own -class, -superclass and -self.
+std::optional<Returned> predict_return(Inspector& inspector, const Send& send);
+
+}  // namespace objcscope

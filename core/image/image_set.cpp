@@ -1,0 +1,110 @@
+#include "image/image_set.h"
+
+#include <algorithm>
+#include <array>
+
+#include "elf/header.h"
+#include "elf/image_file.h"
+#include "macho/header.h"
+#include "macho/image_file.h"
+#include "target/report.h"
+
+namespace objcscope {
+
+ImageSet::ImageSet(Target& target, Memory& memory) : target_(target), memory_(memory) {
+  for (Image& image : target.images()) entries_.push_back({std::move(image)});
+}
+
+std::string ImageSet::name(size_t image) const {
+  const std::string& path = entries_[image].image.path;
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::optional<std::string> ImageSet::name(std::optional<size_t> image) const {
+  return image ? std::optional(name(*image)) : std::nullopt;
+}
+
+const ImageSet::Extent* ImageSet::known_extent(uint64_t address) const {
+  const auto found = extents_by_end_.upper_bound(address);
+  const bool inside = found != extents_by_end_.end() && found->second.start <= address;
+  return inside ? &found->second : nullptr;
+}
+
+std::optional<size_t> ImageSet::at(uint64_t address) {
+  if (const Extent* extent = known_extent(address)) return extent->image;
+  if (address < Memory::kPageSize || outside_.contains(address)) return {};
+  const auto image = target_.image_at(address);
+  if (!image || *image >= size()) {
+    outside_.insert(address);
+    return {};
+  }
+  sections(*image);  // Saves asking the debugger about its neighbours.
+  return image;
+}
+
+const std::vector<Section>& ImageSet::sections(size_t image) {
+  auto& sections = entries_[image].sections;
+  if (sections) return *sections;
+  sections = target_.sections(image);
+  for (size_t i = 0; i < sections->size(); ++i) {
+    Section& section = (*sections)[i];
+    section.name.erase(0, section.name.find_first_not_of("_."));
+    if (section.size == 0) continue;
+    extents_by_end_[section.address + section.size] = {section.address, image, i};
+  }
+  return *sections;
+}
+
+const Section* ImageSet::section(size_t image, std::string_view name) {
+  for (const Section& section : sections(image)) {
+    if (section.name == name) return &section;
+  }
+  return nullptr;
+}
+
+const Section* ImageSet::section_at(uint64_t address) {
+  const Extent* extent = at(address) ? known_extent(address) : nullptr;
+  return extent != nullptr ? &sections(extent->image)[extent->section] : nullptr;
+}
+
+const ImageHeader* ImageSet::header(size_t image) {
+  Entry& entry = entries_[image];
+  if (!entry.header) {
+    entry.header.emplace(probe([&] {
+      const uint64_t address = entry.image.header;
+      return macho::is_header(memory_, address) ? macho::read_header(memory_, address)
+                                                : elf::read_header(memory_, address);
+    }));
+  }
+  return *entry.header ? &**entry.header : nullptr;
+}
+
+bool ImageSet::is_system(size_t image) const {
+  if (!target_.has_process()) return false;
+  const std::string& path = entries_[image].image.path;
+  const auto starts = [&](const char* root) { return path.starts_with(root); };
+  const auto holds = [&](const char* part) { return path.find(part) != std::string::npos; };
+  // An app in /System/Volumes/Data or /System/Applications is the one being debugged.
+  return std::ranges::any_of(std::array{"/System/Library/", "/System/iOSSupport/", "/usr/lib/",
+                                        "/System/Cryptexes/", "/Developer/", "/lib/", "/lib64/"},
+                             starts) ||
+         std::ranges::any_of(std::array{"/RuntimeRoot/", " DeviceSupport/", "/Cryptexes/OS/",
+                                        ".platform/Developer/", "/libobjc."},
+                             holds);
+}
+
+ByteSource* ImageSet::on_disk(size_t image) {
+  Entry& entry = entries_[image];
+  if (entry.on_disk) return entry.on_disk->get();
+  entry.on_disk.emplace();
+  const ImageHeader* loaded = entry.image.file.empty() ? nullptr : header(image);
+  // A library extracted from the shared cache is not what was mapped.
+  if (loaded == nullptr || loaded->in_shared_cache) return nullptr;
+  const Image& at = entry.image;
+  entry.on_disk = macho::is_header(memory_, at.header)
+                      ? macho::open_as_loaded(at.file, target_.arch(), *loaded, at.header)
+                      : elf::open_as_loaded(at.file, target_.arch(), *loaded, at.header);
+  return entry.on_disk->get();
+}
+
+}  // namespace objcscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "target/image_header.h"
+#include "target/memory.h"
+#include "target/target.h"
+
+namespace objcscope {
+
+/// The target's images. A real app has a thousand, so each is looked at only when asked about.
+class ImageSet {
+ public:
+  ImageSet(Target& target, Memory& memory);
+
+  size_t size() const { return entries_.size(); }
+  const Image& operator[](size_t image) const { return entries_[image].image; }
+  std::string name(size_t image) const;
+  std::optional<std::string> name(std::optional<size_t> image) const;
+  std::optional<size_t> at(uint64_t address);
+
+  /// Named without leading underscores, which is how ELF spells them: "objc_catlist".
+  const std::vector<Section>& sections(size_t image);
+  const Section* section(size_t image, std::string_view name);
+  const Section* section_at(uint64_t address);
+
+  /// Null if it cannot be read.
+  const ImageHeader* header(size_t image);
+  /// Shipped with the OS, judging by its path.
+  bool is_system(size_t image) const;
+  /// The image's file as the loader left it, at the live addresses; null without the same build.
+  ByteSource* on_disk(size_t image);
+
+ private:
+  struct Entry {
+    Image image;
+    std::optional<std::vector<Section>> sections;
+    std::optional<std::optional<ImageHeader>> header;
+    std::optional<std::unique_ptr<ByteSource>> on_disk;
+  };
+  struct Extent {
+    uint64_t start;
+    size_t image;
+    size_t section;
+  };
+  const Extent* known_extent(uint64_t address) const;
+
+  Target& target_;
+  Memory& memory_;
+  std::vector<Entry> entries_;
+  std::map<uint64_t, Extent> extents_by_end_;
+  std::unordered_set<uint64_t> outside_;
+};
+
+}  // namespace objcscope

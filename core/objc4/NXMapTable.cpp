@@ -1,0 +1,65 @@
+#include "objc4/NXMapTable.h"
+
+namespace objcscope {
+namespace {
+
+constexpr uint64_t NX_MAPNOTAKEY = ~uint64_t{0};
+constexpr uint64_t kBucketSize = 16;
+constexpr uint64_t kMaxProbes = 4096;
+
+uint32_t string_hash(std::string_view name) {
+  uint32_t folded = 0;
+  for (size_t i = 0; i < name.size(); ++i) {
+    folded ^= uint32_t{static_cast<uint8_t>(name[i])} << (i % 4 * 8);
+  }
+  return folded + 65521 * ((folded & 0xffff) ^ folded >> 16);
+}
+
+}  // namespace
+
+NXMapTable NXMapTable::read_indirect(Runtime& runtime, uint64_t variable) {
+  const uint64_t address = runtime.pointer(variable);
+  if (address == 0) return {};
+  const NXMapTable table{.address = address,
+                         .count = runtime.memory.u32(address + 8),
+                         .capacity = uint64_t{runtime.memory.u32(address + 12)} + 1,
+                         .buckets = runtime.pointer(address + 16)};
+  if (table.capacity > kMaxTableBuckets || table.count > table.capacity) {
+    corrupt(address, "NXMapTable",
+            "claims " + std::to_string(table.count) + " entries in " +
+                std::to_string(table.capacity) + " buckets");
+  }
+  return table;
+}
+
+std::vector<NXMapTable::MapPair> NXMapTable::pairs(Runtime& runtime) const {
+  std::vector<MapPair> found;
+  runtime.memory.prefetch(buckets, capacity * kBucketSize);
+  for (uint64_t i = 0; i < capacity; ++i) {
+    const uint64_t at = buckets + i * kBucketSize;
+    if (runtime.memory.u64(at) == NX_MAPNOTAKEY) continue;
+    if (found.size() > count) corrupt(address, "NXMapTable", "holds more entries than it claims");
+    found.push_back({runtime.pointer(at), runtime.pointer(at + 8)});
+  }
+  return found;
+}
+
+std::optional<uint64_t> NXMapTable::find_name(Runtime& runtime, std::string_view name) const {
+  // Similar names hash alike, so a run can be long: fetch its names together.
+  std::vector<Memory::Range> names;
+  const auto bucket = [&, start = string_hash(name)](uint64_t step) {
+    return buckets + (start + step) % capacity * kBucketSize;
+  };
+  while (names.size() < std::min(capacity, kMaxProbes) &&
+         runtime.memory.u64(bucket(names.size())) != NX_MAPNOTAKEY) {
+    names.push_back({runtime.pointer(bucket(names.size())), 1});
+  }
+  for (size_t step = 0; step < names.size(); ++step) {
+    if (step == 2) runtime.memory.prefetch(names);
+    if (runtime.memory.string(names[step].address) == name)
+      return runtime.pointer(bucket(step) + 8);
+  }
+  return {};
+}
+
+}  // namespace objcscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "objc4/runtime.h"
+
+namespace objcscope {
+
+struct NXMapTable {
+  struct MapPair {
+    uint64_t key;
+    uint64_t value;
+  };
+
+  uint64_t address;
+  uint32_t count;
+  uint64_t capacity;
+  uint64_t buckets;
+
+  /// The table that the global at `variable` points to; empty while that is null.
+  static NXMapTable read_indirect(Runtime& runtime, uint64_t variable);
+
+  std::vector<MapPair> pairs(Runtime& runtime) const;
+  /// Probes a table keyed by C strings. A miss proves nothing: arm64e hashes with a secret key.
+  std::optional<uint64_t> find_name(Runtime& runtime, std::string_view name) const;
+};
+
+}  // namespace objcscope

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "objc4/runtime.h"
+
+namespace objcscope {
+
+/// The lists of a class that has been changed. They include the base lists.
+struct class_rw_ext_t {
+  uint64_t address;  ///< 0 up to 779.1, where class_rw_t itself holds these fields.
+  uint64_t ro;
+  uint64_t methods;
+  uint64_t properties;
+  uint64_t protocols;
+
+  static class_rw_ext_t read(Runtime& runtime, uint64_t address);
+};
+
+/// What the runtime allocates when it realizes a class.
+struct class_rw_t {
+  static constexpr uint32_t RW_REALIZED = 1U << 31;
+  static constexpr uint32_t RW_FUTURE = 1U << 30;
+  static constexpr uint32_t RW_INITIALIZED = 1U << 29;   ///< On the metaclass only.
+  static constexpr uint32_t RW_INITIALIZING = 1U << 28;  ///< On the metaclass only.
+  static constexpr uint32_t RW_CONSTRUCTING = 1U << 26;
+  static constexpr uint32_t RW_CONSTRUCTED = 1U << 25;
+  static constexpr uint32_t RW_LOADED = 1U << 23;  ///< +load is scheduled, not finished.
+
+  uint64_t address;
+  uint32_t flags;
+  uint64_t ro;
+  std::optional<class_rw_ext_t> ext;
+  uint64_t firstSubclass;
+  uint64_t nextSiblingClass;
+
+  static class_rw_t read(Runtime& runtime, uint64_t address);
+  std::vector<std::string> flag_names() const;
+};
+
+}  // namespace objcscope

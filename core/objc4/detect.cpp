@@ -1,0 +1,122 @@
+#include "objc4/detect.h"
+
+namespace objcscope {
+namespace {
+
+Platform platform_for(uint32_t build_version_platform) {
+  switch (build_version_platform) {
+    case 1:  // macOS
+    case 6:  // Mac Catalyst
+      return Platform::macos;
+    case 7:  // The iOS, tvOS, watchOS and visionOS simulators
+    case 8:
+    case 9:
+    case 12:
+      return Platform::simulator;
+    default:
+      return Platform::device;
+  }
+}
+
+std::string known_range() {
+  return std::string(releases().front().tag) + " to " + std::string(releases().back().tag);
+}
+
+const Release& nearest_release(uint64_t version, Report& report) {
+  const Release* release = release_for(version);
+  if (release == nullptr) {
+    throw Error(ErrorKind::unsupported, "objc4-" + format_version(version) +
+                                            " is too old; objcscope reads " + known_range());
+  }
+  if (version > parse_version(releases().back().tag)) {
+    report.warn(ErrorKind::caution, "objc4-" + format_version(version) +
+                                        " is newer than objcscope knows and is read as " +
+                                        std::string(release->tag) + "; `objc doctor` checks that");
+  }
+  return *release;
+}
+
+}  // namespace
+
+std::optional<uint64_t> Libobjc::symbol(std::string_view name) const {
+  if (!image) return {};
+  const auto found = target.find_symbols(std::string(name), image);
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+Libobjc find_libobjc(Target& target, ImageSet& images) {
+  if (!target.has_process()) return {target, {}};
+  for (size_t i = 0; i < images.size(); ++i) {
+    const Libobjc candidate{target, i};
+    if (images.name(i).starts_with("libobjc.") && candidate.symbol(releases()[0].first_export)) {
+      return candidate;
+    }
+  }
+  throw Error(ErrorKind::bad_input,
+              "this process has no Objective-C runtime (Apple's libobjc is not loaded); if it is "
+              "still launching, continue to main and ask again");
+}
+
+const Release& release_from_exports(const Libobjc& libobjc) {
+  const Release* newest = &releases().front();
+  for (const Release& release : releases()) {
+    if (!release.first_export.empty() && libobjc.symbol(release.first_export)) newest = &release;
+  }
+  return *newest;
+}
+
+Detection detect(const Libobjc& libobjc, ImageSet& images, Memory& memory, Report& report,
+                 const std::optional<std::string>& forced_tag) {
+  const ImageHeader* header = libobjc.image ? images.header(*libobjc.image) : nullptr;
+  auto version = header != nullptr ? header->source_version : std::nullopt;
+  if (version == 0) version.reset();  // What the linker writes when it is told none.
+
+  const Release* release = &releases().back();
+  auto source = VersionSource::assumed;
+  if (forced_tag) {
+    const auto forced = parse_version(*forced_tag);
+    if (!forced) {
+      throw Error(ErrorKind::bad_input,
+                  "'" + *forced_tag + "' is not an objc4 release; give one from " + known_range());
+    }
+    release = &nearest_release(*forced, report);
+    source = VersionSource::user;
+  } else if (version) {
+    release = &nearest_release(*version, report);
+    source = VersionSource::source_version;
+  } else if (libobjc.image) {
+    release = &release_from_exports(libobjc);
+    source = VersionSource::exports;
+  }
+
+  const auto exported = [&](std::string_view name) -> std::optional<uint64_t> {
+    const auto address = libobjc.symbol(name);
+    return address ? probe([&] { return memory.u64(*address); }) : std::nullopt;
+  };
+  const auto class_mask = exported("objc_debug_isa_class_mask");
+  const IsaLayout* isa = isa_layout_for(exported("objc_debug_isa_magic_mask").value_or(0));
+  const Arch arch = libobjc.target.arch();
+
+  auto platform = Platform::macos;
+  if (header != nullptr && header->platform) {
+    platform = platform_for(*header->platform);
+  } else if (isa != nullptr && !isa->packed()) {
+    platform = Platform::simulator;
+  } else if (class_mask && *class_mask >> 40 == 0) {
+    platform = Platform::device;
+  }
+  // Stripping a signature that is not there is harmless, so assume one when the header is lost.
+  const bool arm64e = arch == Arch::arm64 && libobjc.image && (header == nullptr || header->arm64e);
+
+  // What the runtime exports beats the table.
+  Layout layout(*release, arch, platform, arm64e);
+  if (isa != nullptr) layout.isa = *isa;
+  if (class_mask.value_or(0) != 0) layout.isa.class_mask = *class_mask;
+  if (arm64e) layout.address_mask = (layout.isa.class_mask & 0x00007fffffffffff) | 7;
+  if (const auto mask = exported("objc_debug_class_rw_data_mask"); mask.value_or(0) != 0) {
+    layout.class_data_mask = *mask;
+  }
+  return {layout, source, version};
+}
+
+}  // namespace objcscope

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "objc4/runtime.h"
+
+namespace objcscope {
+
+/// The header addresses of the images that the runtime has mapped, in its own order. Throws if
+/// the list cannot be found or followed.
+std::vector<uint64_t> read_header_list(Runtime& runtime);
+
+}  // namespace objcscope

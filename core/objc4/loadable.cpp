@@ -1,0 +1,34 @@
+#include "objc4/loadable.h"
+
+namespace objcscope {
+namespace {
+
+LoadableQueue read_queue(Runtime& runtime, Root array, Root used, Root allocated) {
+  LoadableQueue queue{runtime.pointer(runtime.require(array))};
+  const uint32_t count = runtime.memory.u32(runtime.require(used));
+  if (const auto& root = runtime.find(allocated))
+    queue.allocated = runtime.memory.u32(root->address);
+  // The runtime clears the pointer before the count when it detaches a batch.
+  if (queue.address == 0) return queue;
+  if (count > kMaxListEntries) {
+    corrupt(queue.address, "+load queue", "claims " + std::to_string(count) + " entries");
+  }
+  for (uint64_t at = queue.address; queue.entries.size() < count; at += 16) {
+    queue.entries.push_back({runtime.pointer(at), runtime.pointer(at + 8)});
+  }
+  return queue;
+}
+
+}  // namespace
+
+LoadableQueue read_loadable_classes(Runtime& runtime) {
+  return read_queue(runtime, Root::loadable_classes, Root::loadable_classes_used,
+                    Root::loadable_classes_allocated);
+}
+
+LoadableQueue read_loadable_categories(Runtime& runtime) {
+  return read_queue(runtime, Root::loadable_categories, Root::loadable_categories_used,
+                    Root::loadable_categories_allocated);
+}
+
+}  // namespace objcscope

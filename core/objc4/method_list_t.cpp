@@ -1,0 +1,114 @@
+#include "objc4/method_list_t.h"
+
+namespace objcscope {
+namespace {
+
+constexpr uint32_t kSmallFlag = 0x80000000;
+constexpr uint32_t kDirectFlag = 0x40000000;
+constexpr uint32_t kFixedUpFlags = 3;
+constexpr uint32_t kFlagMask = 0xffff0003;
+
+uint64_t follow(Runtime& runtime, uint64_t from, uint64_t field) {
+  return from + static_cast<uint64_t>(int64_t{runtime.memory.get<int32_t>(field)});
+}
+
+// The runtime goes by the list's address. The cache builder's flag says the same, and is all
+// there is to go by without local symbols.
+bool has_direct_selectors(Runtime& runtime, uint64_t address, uint32_t flags) {
+  if (!runtime.layout.direct_selectors) return false;
+  const auto& range = runtime.find(Root::shared_cache_range);
+  if (!range) return (flags & kDirectFlag) != 0;
+  return runtime.memory.u64(range->address) <= address &&
+         address < runtime.memory.u64(range->address + 8);
+}
+
+uint64_t selector(Runtime& runtime, MethodFormat format, uint64_t entry) {
+  switch (format) {
+    case MethodFormat::relative_selref:
+      return runtime.pointer(follow(runtime, entry, entry));
+    case MethodFormat::relative_direct:
+      return follow(runtime, entry, entry);
+    case MethodFormat::relative_base:
+      return follow(runtime, runtime.selector_base(), entry);
+    default:
+      return runtime.pointer(entry);
+  }
+}
+
+}  // namespace
+
+method_list_t method_list_t::read(Runtime& runtime, uint64_t pointer) {
+  const Layout& layout = runtime.layout;
+  const uint64_t address = runtime.strip(pointer);
+  const uint32_t flags = runtime.memory.u32(address) & kFlagMask;
+  const uint32_t known = kFixedUpFlags | (layout.small_methods ? kSmallFlag | kDirectFlag : 0);
+  if ((flags & ~known) != 0) {
+    throw Error(ErrorKind::unsupported,
+                "the method list at " + hex(address) + " has flag " + hex(flags & ~known) +
+                    ", which is unsupported: objc4-" + std::string(layout.release->tag) +
+                    " does not define it",
+                address);
+  }
+  const bool big_signed = layout.big_signed_methods && layout.arm64e && pointer >> 63 != 0;
+  auto format = MethodFormat::pointers;
+  if ((flags & kSmallFlag) != 0 && !big_signed) {
+    format = MethodFormat::relative_selref;
+    if (has_direct_selectors(runtime, address, flags)) {
+      format = layout.selector_base ? MethodFormat::relative_base : MethodFormat::relative_direct;
+    }
+  }
+  const uint32_t smallest = format == MethodFormat::pointers ? 24 : 12;
+  return {entsize_list_tt::read(runtime, address, smallest, kFlagMask), format};
+}
+
+method_t method_list_t::method(Runtime& runtime, uint32_t index) const {
+  const uint64_t at = entry(index);
+  const std::string_view name = runtime.memory.string(selector(runtime, format, at));
+  if (!is_small()) return {at, name, runtime.pointer(at + 8), runtime.pointer(at + 16)};
+  const auto optional_offset = [&](uint64_t field) {
+    return runtime.memory.u32(field) == 0 ? 0 : follow(runtime, field, field);
+  };
+  return {at, name, optional_offset(at + 4), optional_offset(at + 8)};
+}
+
+void method_list_t::prefetch(Runtime& runtime, std::span<const uint64_t> pointers) {
+  std::vector<Memory::Range> ranges;
+  const auto flush = [&] {
+    runtime.memory.prefetch(ranges);
+    ranges.clear();
+  };
+  for (const uint64_t pointer : pointers) ranges.push_back({runtime.strip(pointer), 8});
+  flush();
+
+  std::vector<method_list_t> lists;
+  for (const uint64_t pointer : pointers) {
+    if (const auto list = probe([&] { return read(runtime, pointer); })) {
+      lists.push_back(*list);
+      ranges.push_back(list->extent());
+    }
+  }
+  flush();
+
+  const auto gather = [&](bool only_selrefs, auto address_of) {
+    uint64_t last_page = 0;
+    for (const method_list_t& list : lists) {
+      if (only_selrefs && list.format != MethodFormat::relative_selref) continue;
+      runtime.report.step("reading method lists", 0, lists.size());
+      probe([&] {
+        for (uint32_t i = 0; i < list.count && ranges.size() < kMaxTableBuckets; ++i) {
+          const uint64_t address = address_of(list, list.entry(i));
+          if (address / Memory::kPageSize != last_page) ranges.push_back({address, 1});
+          last_page = address / Memory::kPageSize;
+        }
+        return true;
+      });
+    }
+    flush();
+  };
+  gather(true, [&](const method_list_t&, uint64_t at) { return follow(runtime, at, at); });
+  gather(false, [&](const method_list_t& list, uint64_t at) {
+    return selector(runtime, list.format, at);
+  });
+}
+
+}  // namespace objcscope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "objc4/list_array_tt.h"
+
+namespace objcscope {
+
+struct method_t {
+  uint64_t address;
+  /// Compare selectors by this text: until a list is fixed up, it names the image's own copy.
+  std::string_view name;
+  uint64_t types;
+  uint64_t imp;  ///< As the list holds it. A small method's may be overridden in a side map.
+};
+
+/// How entries are stored: as pointers, or as offsets with one of three ways to the name.
+OBJCSCOPE_ENUM(MethodFormat, pointers, relative_selref, relative_direct, relative_base)
+
+struct method_list_t : entsize_list_tt {
+  MethodFormat format;
+
+  /// `pointer` is as its container holds it, signature and all.
+  static method_list_t read(Runtime& runtime, uint64_t pointer);
+  /// Brings in the entries and names of these lists, a level at a time.
+  static void prefetch(Runtime& runtime, std::span<const uint64_t> pointers);
+
+  bool is_small() const { return format != MethodFormat::pointers; }
+  method_t method(Runtime& runtime, uint32_t index) const;
+};
+
+}  // namespace objcscope

@@ -1,0 +1,65 @@
+#include "objc4/objc_class.h"
+
+namespace objcscope {
+namespace {
+
+constexpr uint64_t kClassSize = 40;
+
+uint64_t data_of(Runtime& runtime, uint64_t address) {
+  return runtime.strip(runtime.memory.u64(address + 32) & runtime.layout.class_data_mask);
+}
+
+// The one test that holds in every release: no compiler sets these bits in a class_ro_t.
+bool is_rw(Runtime& runtime, uint64_t data) {
+  return (runtime.memory.u32(data) & (class_rw_t::RW_REALIZED | class_rw_t::RW_FUTURE)) != 0;
+}
+
+}  // namespace
+
+objc_class objc_class::read(Runtime& runtime, uint64_t address) {
+  if (address % 8 != 0) corrupt(address, "class", "is misaligned");
+  objc_class cls{.address = address,
+                 .isa = runtime.strip(runtime.memory.u64(address) & runtime.layout.isa.class_mask),
+                 .superclass = runtime.pointer(address + 8),
+                 .is_swift = (runtime.memory.u64(address + 32) & 3) != 0};
+  const uint64_t data = data_of(runtime, address);
+  if (data == 0) corrupt(address, "class", "has no data");
+  if (is_rw(runtime, data)) cls.rw = class_rw_t::read(runtime, data);
+  cls.ro = class_ro_t::read(runtime, cls.rw ? cls.rw->ro : data);
+  return cls;
+}
+
+bool objc_class::is_stub(Runtime& runtime, uint64_t address) {
+  return runtime.memory.u64(address) - 1 < 15;
+}
+
+void objc_class::prefetch(Runtime& runtime, std::span<const uint64_t> addresses) {
+  Memory& memory = runtime.memory;
+  std::vector<Memory::Range> level;
+  level.reserve(addresses.size());
+  for (const uint64_t address : addresses) level.push_back({address, kClassSize});
+  const auto descend = [&](auto next) {
+    memory.prefetch(level);
+    runtime.report.poll("reading classes", 0, addresses.size());
+    for (Memory::Range& range : level) {
+      const bool whole =
+          memory.readable(range.address) && memory.readable(range.address + range.size - 1);
+      range = whole ? probe([&] { return next(range.address); }).value_or(Memory::Range{})
+                    : Memory::Range{};
+    }
+  };
+  // Each range moves on from class to class_rw_t to class_rw_ext_t to class_ro_t, or waits there.
+  descend([&](uint64_t cls) { return Memory::Range{data_of(runtime, cls), class_ro_t::kSize}; });
+  descend([&](uint64_t data) {
+    return Memory::Range{is_rw(runtime, data) ? runtime.pointer(data + 8) : data,
+                         class_ro_t::kSize};
+  });
+  descend([&](uint64_t ro_or_rw_ext) {
+    const bool ext = (ro_or_rw_ext & 1) != 0;
+    return Memory::Range{ext ? runtime.pointer(ro_or_rw_ext - 1) : ro_or_rw_ext, class_ro_t::kSize};
+  });
+  descend([&](uint64_t ro) { return Memory::Range{runtime.pointer(ro + 24), 1}; });
+  memory.prefetch(level);
+}
+
+}  // namespace objcscope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "objc4/class_ro_t.h"
+#include "objc4/class_rw_t.h"
+
+namespace objcscope {
+
+struct objc_class {
+  uint64_t address;
+  uint64_t isa;
+  uint64_t superclass;
+  bool is_swift;
+  std::optional<class_rw_t> rw;  ///< Absent until the class is realized.
+  class_ro_t ro;
+
+  static objc_class read(Runtime& runtime, uint64_t address);
+  /// A Swift stub has no fields, only an initializer that will make the class.
+  static bool is_stub(Runtime& runtime, uint64_t address);
+  /// Brings in these classes and their names, a level at a time rather than a class at a time.
+  static void prefetch(Runtime& runtime, std::span<const uint64_t> addresses);
+
+  bool is_meta() const { return (ro.flags & class_ro_t::RO_META) != 0; }
+  bool has(uint32_t rw_flags) const { return rw && (rw->flags & rw_flags) != 0; }
+  bool is_realized() const { return has(class_rw_t::RW_REALIZED); }
+  bool is_made_at_run_time() const {
+    return has(class_rw_t::RW_CONSTRUCTED | class_rw_t::RW_CONSTRUCTING);
+  }
+};
+
+}  // namespace objcscope

@@ -1,0 +1,27 @@
+#include "objc4/property_list_t.h"
+
+#include "objc4/list_array_tt.h"
+
+namespace objcscope {
+
+std::optional<std::string> property_t::attribute(char code) const {
+  // The type comes first and, in C++, may hold commas; so look from the end.
+  const size_t start = attributes.rfind(std::string{',', code});
+  if (start == std::string::npos) return {};
+  const std::string rest = attributes.substr(start + 2);
+  return rest.substr(0, rest.find(','));
+}
+
+std::vector<property_t> read_property_list(Runtime& runtime, uint64_t address) {
+  std::vector<property_t> properties;
+  if (address == 0) return properties;
+  const auto list = entsize_list_tt::read(runtime, address, 16);
+  for (uint32_t i = 0; i < list.count; ++i) {
+    const uint64_t at = list.entry(i);
+    properties.push_back({std::string(runtime.memory.string(runtime.pointer(at))),
+                          runtime.text(runtime.pointer(at + 8))});
+  }
+  return properties;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,147 @@
+#include "objc4/roots.h"
+
+#include "objc4/associations.h"
+#include "objc4/runtime.h"
+#include "objc4/small_method_imp_map.h"
+
+namespace objcscope {
+namespace {
+
+constexpr std::string_view kNoQueue = "the order is rebuilt from the images";
+constexpr std::string_view kNoLock = "no warning when a table is being changed";
+
+// In the order of enum Root.
+constexpr auto kRoots = std::to_array<RootInfo>({
+    {Root::named_classes,
+     "gdb_objc_realized_classes",
+     {"gdb_objc_realized_classes"},
+     nullptr,
+     "classes come from the images"},
+    {Root::first_realized_class,
+     "firstRealizedClass",
+     {"_ZL19_firstRealizedClass", "_firstRealizedClass"},
+     nullptr,
+     "classes come from the images and the name table"},
+    {Root::first_header,
+     "FirstHeader",
+     {"FirstHeader"},
+     nullptr,
+     "image order comes from the load commands"},
+    {Root::unattached_categories,
+     "unattachedCategories",
+     {"_ZN4objcL20unattachedCategoriesE", "objc::unattachedCategories",
+      "_ZZL20unattachedCategoriesvE12category_map", "unattachedCategories()::category_map"},
+     nullptr,
+     "waiting categories come from the images"},
+    {Root::initial_categories,
+     "didInitialAttachCategories",
+     {"_ZL26didInitialAttachCategories", "didInitialAttachCategories"},
+     &Features::defers_categories,
+     "the backtrace tells whether launch has got that far"},
+    {Root::associations,
+     "associations",
+     {"_ZN4objc19AssociationsManager11_mapStorageE", "objc::AssociationsManager::_mapStorage",
+      "_ZN19AssociationsManager4_mapE", "AssociationsManager::_map"},
+     nullptr,
+     "associated objects are unavailable"},
+    {Root::side_tables,
+     "SideTablesMap",
+     {"_ZN12_GLOBAL__N_113SideTablesMapE", "_ZN12_GLOBAL__N_1L13SideTablesMapE",
+      "(anonymous namespace)::SideTablesMap", "_ZN12_GLOBAL__N_112SideTableBufE",
+      "_ZN12_GLOBAL__N_1L12SideTableBufE", "(anonymous namespace)::SideTableBuf"},
+     nullptr,
+     "weak referrers and large retain counts are unavailable"},
+    {Root::small_method_imps,
+     "smallMethodIMPMap",
+     {"_ZN4objcL17smallMethodIMPMapE", "objc::smallMethodIMPMap"},
+     &Features::small_methods,
+     "swizzles in relative method lists are unavailable"},
+    {Root::shared_cache_range,
+     "dataSegmentsRanges",
+     {"dataSegmentsRanges", "objc::dataSegmentsRanges", "_ZN4objc18dataSegmentsRangesE"},
+     &Features::direct_selectors,
+     "a list's own flag tells how its selectors are stored"},
+    {Root::header_info_rws,
+     "objc_debug_headerInfoRWs",
+     {"objc_debug_headerInfoRWs"},
+     &Features::relative_list_lists,
+     "preattached categories are unavailable"},
+    {Root::loadable_classes,
+     "loadable_classes",
+     {"_ZL16loadable_classes", "loadable_classes"},
+     nullptr,
+     kNoQueue},
+    {Root::loadable_classes_used,
+     "loadable_classes_used",
+     {"_ZL21loadable_classes_used", "loadable_classes_used"},
+     nullptr,
+     kNoQueue},
+    {Root::loadable_classes_allocated,
+     "loadable_classes_allocated",
+     {"_ZL26loadable_classes_allocated", "loadable_classes_allocated"},
+     nullptr,
+     kNoQueue},
+    {Root::loadable_categories,
+     "loadable_categories",
+     {"_ZL19loadable_categories", "loadable_categories"},
+     nullptr,
+     kNoQueue},
+    {Root::loadable_categories_used,
+     "loadable_categories_used",
+     {"_ZL24loadable_categories_used", "loadable_categories_used"},
+     nullptr,
+     kNoQueue},
+    {Root::loadable_categories_allocated,
+     "loadable_categories_allocated",
+     {"_ZL29loadable_categories_allocated", "loadable_categories_allocated"},
+     nullptr,
+     kNoQueue},
+    {Root::runtime_lock, "runtimeLock", {"runtimeLock"}, nullptr, kNoLock},
+    {Root::associations_lock,
+     "AssociationsManagerLock",
+     {"AssociationsManagerLock"},
+     nullptr,
+     kNoLock},
+});
+
+// An empty table is all zeros and cannot be found, so finding nothing proves nothing.
+std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, uint64_t)) {
+  constexpr uint64_t kMaxSectionSize = 1 << 20;
+  std::optional<RootAddress> found;
+  for (const Section& section : runtime.images.sections(*runtime.libobjc.image)) {
+    if (section.name != "data" && section.name != "bss" && section.name != "common") continue;
+    const uint64_t size = std::min(section.size, kMaxSectionSize);
+    runtime.memory.prefetch(section.address, size);
+    for (uint64_t offset = -section.address % 8; offset + 8 <= size; offset += 8) {
+      const uint64_t address = section.address + offset;
+      if (!runtime.memory.readable(address) || runtime.memory.u64(address) == 0) continue;
+      if (!probe([&] { return is_table(runtime, address); }).value_or(false)) continue;
+      if (found) return {};  // Two candidates: either might be the wrong one.
+      found = {address, RootSource::search};
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::span<const RootInfo> root_table() { return kRoots; }
+const RootInfo& info(Root root) { return kRoots[static_cast<size_t>(root)]; }
+
+std::optional<RootAddress> locate(Runtime& runtime, Root root) {
+  if (!runtime.libobjc.image) return {};
+  for (const std::string_view name : info(root).symbols) {
+    if (name.empty()) break;
+    if (const auto address = runtime.libobjc.symbol(name)) return {{*address, RootSource::symbol}};
+  }
+  if (root == Root::side_tables) {
+    const auto pointer = runtime.libobjc.symbol("objc_debug_side_tables_map");
+    const auto tables = pointer ? probe([&] { return runtime.pointer(*pointer); }) : std::nullopt;
+    if (tables.value_or(0) != 0) return {{*tables, RootSource::symbol}};
+  }
+  if (root == Root::associations) return search(runtime, looks_like_associations);
+  if (root == Root::small_method_imps) return search(runtime, looks_like_small_method_imp_map);
+  return {};
+}
+
+}  // namespace objcscope

@@ -1,0 +1,85 @@
+#include "objc4/runtime.h"
+
+#include <algorithm>
+
+namespace objcscope {
+
+Runtime::Runtime(Target& target, const Options& options)
+    : target(target),
+      report(options.progress),
+      memory(target),
+      images(target, memory),
+      libobjc(find_libobjc(target, images)),
+      detection(detect(libobjc, images, memory, report, options.runtime)) {
+  for (const auto& [name, address] : options.roots) {
+    const auto table = root_table();
+    const auto row = std::ranges::find(table, std::string_view(name), &RootInfo::name);
+    if (row == table.end()) {
+      throw Error(ErrorKind::bad_input,
+                  "no root is called '" + name + "'; `objc doctor` lists them");
+    }
+    roots_[row->root] = {address, RootSource::user};
+  }
+}
+
+std::string Runtime::text(uint64_t address) {
+  std::string text;
+  if (address == 0 || report.attempt("a name", [&] { text = memory.string(address); })) return text;
+  return "<unreadable " + hex(address) + ">";
+}
+
+std::vector<uint64_t> Runtime::section_pointers(size_t image, std::string_view name) {
+  std::vector<uint64_t> pointers;
+  const Section* section = images.section(image, name);
+  if (section == nullptr) return pointers;
+  report.attempt(images.name(image), [&] {
+    if (section->size / 8 > kMaxTableBuckets) corrupt(section->address, "section", "is too large");
+    memory.prefetch(section->address, section->size);
+    for (uint64_t offset = 0; offset + 8 <= section->size; offset += 8) {
+      // The runtime nulls the slots of entries that it ignores.
+      if (const uint64_t entry = pointer(section->address + offset)) pointers.push_back(entry);
+    }
+  });
+  return pointers;
+}
+
+const std::optional<RootAddress>& Runtime::find(Root root) {
+  const auto known = roots_.find(root);
+  return known != roots_.end() ? known->second : roots_[root] = locate(*this, root);
+}
+
+uint64_t Runtime::require(Root root) {
+  if (const auto& found = find(root)) return found->address;
+  const std::string name(info(root).name);
+  throw Error(ErrorKind::missing_symbol, "unavailable, because libobjc has no symbol for " + name +
+                                             "; load the device's symbols, or pass --root " + name +
+                                             "=ADDRESS");
+}
+
+void Runtime::check_lock(Root lock) {
+  const auto& found = find(lock);
+  if (!found || probe([&] { return memory.u32(found->address); }).value_or(0) == 0) return;
+  report.warn(ErrorKind::caution,
+              std::string(info(lock).name) + " at " + hex(found->address) +
+                  " is held, so the runtime may be halfway through a change; step on and ask again",
+              found->address);
+}
+
+uint64_t Runtime::selector_base() {
+  if (selector_base_ != 0) return selector_base_;
+  uint64_t base = 0;
+  if (!layout.selector_base) {
+    if (const auto reference = libobjc.symbol("MagicSelRef")) base = pointer(*reference);
+  } else if (const Section* opt =
+                 libobjc.image ? images.section(*libobjc.image, "objc_opt_ro") : nullptr) {
+    base = opt->address + memory.u64(opt->address + 40);
+  }
+  if (base == 0) {
+    throw Error(ErrorKind::missing_symbol,
+                "unavailable, because libobjc does not say where the shared selectors begin");
+  }
+  if (memory.string(base) != "\xF0\x9F\xA4\xAF") corrupt(base, "selector base", "lacks its marker");
+  return selector_base_ = base;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "image/image_set.h"
+#include "objc4/detect.h"
+#include "objc4/layout.h"
+#include "objc4/roots.h"
+#include "target/memory.h"
+#include "target/report.h"
+
+namespace objcscope {
+
+// Limits on what the target may claim, each far above any real app's.
+constexpr uint64_t kMaxListEntries = 1 << 18;  ///< Methods, ivars and so on in one list.
+constexpr uint64_t kMaxListsPerClass = 1 << 16;
+constexpr uint64_t kMaxTableBuckets = 1 << 23;  ///< Also entries in a section, and classes.
+constexpr uint64_t kMaxChainLength = 1024;      ///< Superclasses.
+
+struct Options {
+  std::optional<std::string> runtime;     ///< An objc4 tag that overrides detection.
+  std::map<std::string, uint64_t> roots;  ///< Addresses that override symbols, by root name.
+  Report::Progress progress;
+};
+
+/// The Objective-C runtime of one target, for the length of one command.
+class Runtime {
+ public:
+  Runtime(Target& target, const Options& options);
+
+  uint64_t strip(uint64_t pointer) const { return pointer & layout.address_mask; }
+  uint64_t pointer(uint64_t address) { return strip(memory.u64(address)); }
+  /// A C string for display: empty if null, and a placeholder with a warning if unreadable.
+  std::string text(uint64_t address);
+  /// The pointers in a section such as objc_classlist, as far as they can be read.
+  std::vector<uint64_t> section_pointers(size_t image, std::string_view name);
+
+  const std::optional<RootAddress>& find(Root root);
+  /// Throws missing_symbol, saying how to supply it.
+  uint64_t require(Root root);
+  /// Warns if `lock` is held, since what it guards may then be half changed.
+  void check_lock(Root lock);
+
+  /// The address that direct selectors and preoptimised caches count from.
+  uint64_t selector_base();
+
+  Target& target;
+  Report report;
+  Memory memory;
+  ImageSet images;
+  const Libobjc libobjc;
+  const Detection detection;
+  const Layout& layout = detection.layout;
+
+ private:
+  std::map<Root, std::optional<RootAddress>> roots_;
+  uint64_t selector_base_ = 0;
+};
+
+}  // namespace objcscope

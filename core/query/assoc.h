@@ -1,0 +1,78 @@
+#pragma once
+
+#include "analysis/value.h"
+#include "objc4/associations.h"
+
+namespace objcscope {
+
+struct AssociationInfo {
+  Address key;
+  uint64_t policy;
+  std::string policy_name;
+  Address value;
+  Value key_info;
+  Value value_info;
+  OBJCSCOPE_FIELDS(AssociationInfo, key, policy, policy_name, value, key_info, value_info)
+};
+std::vector<AssociationInfo> describe_associations(Inspector& inspector,
+                                                   const ObjectAssociationMap& map);
+
+struct BucketInfo {
+  uint32_t index;
+  BucketState state;
+  Address stored_key;
+  std::optional<Address> key;  ///< Undisguised, in a live bucket.
+  OBJCSCOPE_FIELDS(BucketInfo, index, state, stored_key, key)
+};
+
+struct TableInfo {
+  Address address;
+  Address storage;
+  uint32_t entries;
+  uint32_t tombstones;
+  uint32_t capacity;
+  std::vector<BucketInfo> buckets;  ///< Only with --raw.
+  OBJCSCOPE_FIELDS(TableInfo, address, storage, entries, tombstones, capacity, buckets)
+};
+
+struct AssociatedObject {
+  Address address;
+  std::optional<std::string> class_;
+  Value object_info;
+  std::vector<AssociationInfo> associations;
+  std::optional<TableInfo> table;  ///< Null in 756.2, which has no buckets of this kind.
+  OBJCSCOPE_FIELDS(AssociatedObject, address, class_, object_info, associations, table)
+};
+
+/// One object's strong reference to another.
+struct Edge {
+  Address holder;
+  std::string holder_class;
+  Address held;
+  std::string held_class;
+  std::string kind;  ///< "ivar", "association" or "capture".
+  std::optional<std::string> ivar;
+  std::optional<Value> key_info;
+  std::optional<std::string> policy_name;
+  OBJCSCOPE_FIELDS(Edge, holder, holder_class, held, held_class, kind, ivar, key_info, policy_name)
+};
+/// The shortest cycle through each group of objects that an association keeps alive.
+std::vector<std::vector<Edge>> association_cycles(Inspector& inspector,
+                                                  const std::vector<ObjectAssociationMap>& maps);
+
+struct AssocResult {
+  std::optional<Value> subject;
+  std::vector<AssociatedObject> objects;
+  std::optional<TableInfo> table;
+  std::optional<std::vector<std::vector<Edge>>> cycles;  ///< Only when asked for.
+  OBJCSCOPE_FIELDS(AssocResult, subject, objects, table, cycles)
+};
+AssocResult query_assoc(Inspector& inspector, const std::optional<std::string>& subject, bool raw,
+                        bool cycles);
+
+/// Brings in the objects and values that `maps` name.
+void prefetch_associated(Inspector& inspector, const std::vector<ObjectAssociationMap>& maps);
+/// One object's. Its isa can prove that it has none when the table cannot be found.
+std::optional<ObjectAssociationMap> associations_of(Inspector& inspector, uint64_t object);
+
+}  // namespace objcscope

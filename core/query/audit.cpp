@@ -1,0 +1,87 @@
+#include "query/audit.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "query/methods.h"
+
+namespace objcscope {
+namespace {
+
+void audit_duplicates(Audit& audit, const std::vector<const Class*>& classes) {
+  std::unordered_map<std::string_view, const Class*> first;
+  std::map<std::string_view, std::vector<const Class*>> repeated;
+  first.reserve(classes.size());
+  for (const Class* cls : classes) {
+    if (!cls->image || !cls->data || cls->data->ro.name == 0) continue;
+    const auto [earlier, added] = first.try_emplace(cls->name, cls);
+    if (!added) repeated.try_emplace(cls->name, 1, earlier->second).first->second.push_back(cls);
+  }
+  for (auto& [name, namesakes] : repeated) {
+    const auto found = std::ranges::find_if(namesakes, [&](const Class* cls) {
+      return audit.inspector.classes.is_found_by_name(*cls) == true;
+    });
+    Finding finding{FindingKind::duplicate_class, std::string(name), Severity::high};
+    if (found != namesakes.end()) {
+      std::iter_swap(namesakes.begin(), found);
+      finding.holds = audit.inspector.images.name(namesakes[0]->image);
+    }
+    Audit::Images images;
+    for (const Class* cls : namesakes) {
+      finding.owners.push_back(cls->name);
+      finding.addresses.emplace_back(cls->address);
+      images.push_back(cls->image);
+    }
+    audit.add(std::move(finding), images);
+  }
+}
+
+}  // namespace
+
+Audit::Audit(Inspector& inspector, const std::optional<std::string>& image, bool system)
+    : inspector(inspector), filter(inspector.images, image) {
+  for (size_t i = 0; i < inspector.images.size(); ++i) {
+    concerns_.push_back(filter.active() ? filter(i) : system || !inspector.images.is_system(i));
+  }
+}
+
+void Audit::add(Finding finding, const Images& images) {
+  if (std::ranges::none_of(images, [&](auto image) { return concerns(image); })) return;
+  for (size_t i = 0; i < finding.owners.size(); ++i)
+    finding.images.push_back(inspector.images.name(images[i]));
+  result.findings.push_back(std::move(finding));
+}
+
+AuditResult query_audit(Inspector& inspector, const std::optional<std::string>& image,
+                        bool system) {
+  inspector.check_lock(Root::runtime_lock);
+  Audit audit(inspector, image, system);
+  std::vector<const Class*> classes =
+      classes_with_lists_in(inspector, ImageFilter(inspector.images, {}));
+  audit_duplicates(audit, classes);
+
+  // A class that nobody asked about, and that has never been used, has nothing to show unless it
+  // is extended from an image that was asked about. That is most of the system.
+  std::unordered_set<const Class*> extended;
+  for (const Category* category : inspector.categories.all()) {
+    if (audit.concerns(category->image)) extended.insert(category->target);
+  }
+  std::erase_if(classes, [&](const Class* cls) {
+    return !audit.concerns(cls->image) && !extended.contains(cls) &&
+           !inspector.classes.is_realized(*cls);
+  });
+  inspector.methods.prefetch(classes);
+  for (const Class* cls : classes) {
+    inspector.report.step("auditing classes", audit.result.classes_checked++, classes.size());
+    for (const Side side : {Side::instance, Side::class_}) audit_methods(audit, *cls, side);
+  }
+  if (inspector.target.has_process())
+    inspector.report.attempt("associated objects", [&] { audit_associations(audit); });
+
+  std::ranges::stable_sort(audit.result.findings, {}, [](const Finding& f) {
+    return std::tie(f.severity, f.kind, f.class_, f.side, f.selector);
+  });
+  return std::move(audit.result);
+}
+
+}  // namespace objcscope

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "query/assoc.h"
+
+namespace objcscope {
+
+OBJCSCOPE_ENUM(FindingKind, shadowed, hides_inherited, swizzled, duplicate_class,
+               initialize_replaced, dangling_association, association_cycle)
+OBJCSCOPE_ENUM(Severity, high, medium, low)
+OBJCSCOPE_ENUM(Confidence, certain, likely, possible)
+
+struct Finding {
+  FindingKind kind;
+  std::string class_;
+  Severity severity;
+  std::optional<Side> side;
+  std::optional<std::string> selector;
+  std::vector<std::string> owners;                 ///< The one in effect first.
+  std::vector<std::optional<std::string>> images;  ///< One for each owner.
+  std::vector<std::string> types;                  ///< Likewise, for methods.
+  bool types_differ = false;
+  Confidence confidence = Confidence::certain;
+  /// Duplicate classes: each one's. Otherwise the class's, or the object's with the association.
+  std::vector<Address> addresses;
+  /// Swizzled: whose code runs now. Duplicate classes: the image whose class the name finds.
+  std::optional<std::string> holds;
+  std::optional<AssociationInfo> association;
+  std::vector<Edge> edges;
+  OBJCSCOPE_FIELDS(Finding, kind, class_, side, selector, owners, severity, images, types,
+                   types_differ, confidence, addresses, holds, association, edges)
+};
+
+struct AuditResult {
+  std::vector<Finding> findings;  ///< Worst first.
+  size_t in_baseline = 0;         ///< Left out by the caller, which reads the baseline.
+  size_t classes_checked = 0;
+  size_t methods_checked = 0;
+  /// Methods for which neither a symbol nor the image's file could show or rule out a swizzle.
+  size_t methods_without_evidence = 0;
+  OBJCSCOPE_FIELDS(AuditResult, findings, in_baseline, classes_checked, methods_checked,
+                   methods_without_evidence)
+};
+AuditResult query_audit(Inspector& inspector, const std::optional<std::string>& image, bool system);
+
+/// Gathers the findings that involve the images asked about.
+class Audit {
+ public:
+  using Images = std::vector<std::optional<size_t>>;
+
+  Audit(Inspector& inspector, const std::optional<std::string>& image, bool system);
+
+  /// Whether something in this image alone makes a finding worth reporting.
+  bool concerns(std::optional<size_t> image) const {
+    return image ? concerns_[*image] : !filter.active();
+  }
+  /// `images` has one entry for each owner, then any others that are involved.
+  void add(Finding finding, const Images& images);
+
+  Inspector& inspector;
+  const ImageFilter filter;
+  AuditResult result;
+
+ private:
+  std::vector<bool> concerns_;
+};
+
+void audit_methods(Audit& audit, const Class& cls, Side side);
+void audit_associations(Audit& audit);
+
+}  // namespace objcscope

@@ -1,0 +1,71 @@
+#include "query/cache.h"
+
+#include "analysis/evaluate.h"
+#include "objc4/cache_t.h"
+
+namespace objcscope {
+namespace {
+
+std::vector<bucket_t> buckets_of(Inspector& inspector, const cache_t& cache) {
+  const std::vector<bucket_t> buckets = cache.entries(inspector);
+  std::vector<Memory::Range> names;
+  names.reserve(buckets.size());
+  for (const bucket_t& bucket : buckets) names.push_back({bucket.sel, 1});
+  inspector.memory.prefetch(names);
+  return buckets;
+}
+
+CacheEntry check(Inspector& inspector, const Chain& chain, const bucket_t& bucket) {
+  CacheEntry entry{inspector.text(bucket.sel), bucket.imp, inspector.symbol_name(bucket.imp),
+                   chain.levels[0].side, bucket.index};
+  const Lookup lookup = inspector.methods.lookup(chain, entry.selector);
+  if (const Method* winner = lookup.winner()) {
+    entry.owner = winner->list->owner;
+    entry.expected = inspector.methods.imp(*winner);
+  } else {
+    entry.forwards = inspector.images.at(bucket.imp) == inspector.libobjc.image;
+  }
+  if (lookup.certain) entry.agrees = entry.forwards || entry.expected == entry.imp;
+  return entry;
+}
+
+}  // namespace
+
+std::optional<CacheEntry> cached(Inspector& inspector, const Chain& chain,
+                                 std::string_view selector) {
+  std::optional<CacheEntry> found;
+  if (chain.levels.empty()) return found;
+  inspector.report.attempt("the method cache", [&] {
+    const objc_class* data = inspector.classes.side(*chain.levels[0].cls, chain.levels[0].side);
+    if (data == nullptr) return;
+    for (const bucket_t& bucket : buckets_of(inspector, cache_t::read(inspector, *data))) {
+      if (inspector.memory.string(bucket.sel) == selector) found = check(inspector, chain, bucket);
+    }
+  });
+  return found;
+}
+
+CacheResult query_cache(Inspector& inspector, const std::string& subject,
+                        std::optional<Side> only) {
+  inspector.check_lock(Root::runtime_lock);
+  const Class& cls = evaluate_class(inspector, subject);
+  CacheResult result{cls.name, inspector.classes.is_realized(cls)};
+  for (const Side side : {Side::instance, Side::class_}) {
+    if (only.value_or(side) != side || !cls.data) continue;
+    inspector.report.attempt("the method cache", [&] {
+      const cache_t cache = cache_t::read(inspector, *inspector.classes.side(cls, side));
+      result.caches.push_back(
+          {side, cache.buckets, cache.capacity, cache.occupied, cache.preoptimized});
+      const Chain chain = inspector.classes.chain(cls, side);
+      const std::vector<bucket_t> buckets = buckets_of(inspector, cache);
+      for (const bucket_t& bucket : buckets) {
+        inspector.report.step("checking the cache", bucket.index, cache.capacity);
+        inspector.memory.string(bucket.sel);  // A cache of garbage ends here, not in a flood.
+        result.entries.push_back(check(inspector, chain, bucket));
+      }
+    });
+  }
+  return result;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "analysis/inspector.h"
+
+namespace objcscope {
+
+struct CacheEntry {
+  std::string selector;
+  Address imp;
+  std::optional<std::string> symbol;
+  Side side;
+  uint32_t index;
+  std::optional<std::string> owner;  ///< Of the method that the lists give.
+  /// Whether the lists give this IMP. Absent if they could not all be read.
+  std::optional<bool> agrees;
+  std::optional<Address> expected;
+  bool forwards = false;  ///< The runtime cached its failure to find a method.
+  OBJCSCOPE_FIELDS(CacheEntry, selector, imp, symbol, side, index, owner, agrees, expected,
+                   forwards)
+};
+
+struct CacheInfo {
+  Side side;
+  Address buckets;
+  uint32_t capacity;
+  uint32_t occupied;
+  bool preoptimized;
+  OBJCSCOPE_FIELDS(CacheInfo, side, buckets, capacity, occupied, preoptimized)
+};
+
+struct CacheResult {
+  std::string class_;
+  bool realized;
+  std::vector<CacheInfo> caches;
+  std::vector<CacheEntry> entries;
+  OBJCSCOPE_FIELDS(CacheResult, class_, realized, caches, entries)
+};
+CacheResult query_cache(Inspector& inspector, const std::string& subject, std::optional<Side> side);
+
+/// What objc_msgSend would find for `selector` in the cache at the start of `chain`.
+std::optional<CacheEntry> cached(Inspector& inspector, const Chain& chain,
+                                 std::string_view selector);
+
+}  // namespace objcscope

@@ -1,0 +1,81 @@
+#include "query/categories.h"
+
+#include <algorithm>
+
+#include "analysis/evaluate.h"
+#include "objc4/property_list_t.h"
+#include "objc4/protocol_list_t.h"
+
+namespace objcscope {
+namespace {
+
+// A category is attached if its lists are in the class's. One without methods can only be judged
+// by whether it still waits.
+bool is_attached(Inspector& inspector, const Category& category) {
+  const Class& cls = *category.target;
+  bool has_methods = false;
+  for (const Side side : {Side::instance, Side::class_}) {
+    if (category.methods(side) == 0 || cls.is_stub) continue;
+    const auto& lists = inspector.methods.of(cls, side).lists;
+    const auto list = std::ranges::find(lists, category.methods(side), &MethodList::address);
+    if (list == lists.end() || !list->attached) return false;
+    has_methods = true;
+  }
+  if (has_methods) return true;
+  if (!inspector.target.has_process()) return inspector.classes.is_realized(cls);
+  const auto waiting = inspector.categories.waiting(cls, Side::instance);
+  return (cls.is_stub || inspector.classes.is_realized(cls)) &&
+         std::ranges::find(waiting, &category) == waiting.end();
+}
+
+void add_selectors(Inspector& inspector, uint64_t address, std::vector<std::string_view>& out) {
+  if (address == 0) return;
+  const auto list = method_list_t::read(inspector, address);
+  for (uint32_t i = 0; i < list.count; ++i) out.push_back(list.method(inspector, i).name);
+}
+
+}  // namespace
+
+CategoriesResult query_categories(Inspector& inspector, const std::optional<std::string>& subject,
+                                  const std::optional<std::string>& image) {
+  inspector.check_lock(Root::runtime_lock);
+  const ImageFilter filter(inspector.images, image);
+  const Class* cls = subject ? &evaluate_class(inspector, *subject, &filter) : nullptr;
+  std::vector<const Category*> selected = inspector.categories.all();
+  std::erase_if(selected, [&](const Category* category) {
+    return !filter(category->image) || (cls != nullptr && category->target != cls);
+  });
+  std::vector<const Class*> targets;
+  targets.reserve(selected.size());
+  for (const Category* category : selected) targets.push_back(category->target);
+  std::ranges::sort(targets);
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  inspector.methods.prefetch(targets);
+
+  CategoriesResult result;
+  if (cls != nullptr) result.class_ = cls->name;
+  for (const Category* category : selected) {
+    inspector.report.step("listing categories", result.categories.size(), selected.size());
+    CategoryInfo info{category->owner,
+                      category->target->name,
+                      inspector.images.name(category->image),
+                      false,
+                      category->image && inspector.images.is_system(*category->image),
+                      category->address};
+    inspector.report.attempt(category->owner, [&] {
+      info.attached = is_attached(inspector, *category);
+      info.protocols = read_protocol_list(inspector, category->protocols);
+      for (const uint64_t list :
+           {category->instanceProperties, category->classProperties(inspector)}) {
+        for (const auto& property : read_property_list(inspector, list))
+          info.properties.push_back(property.name);
+      }
+      add_selectors(inspector, category->instanceMethods, info.instance_methods);
+      add_selectors(inspector, category->classMethods, info.class_methods);
+    });
+    result.categories.push_back(std::move(info));
+  }
+  return result;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analysis/ivars.h"
+
+namespace objcscope {
+
+struct ClassSummary {
+  std::string name;
+  std::optional<std::string> image;
+  bool realized;
+  Address address;
+  bool swift;
+  bool stub;
+  bool made_at_run_time;
+  /// Only where several classes share the name: whether objc_getClass gives this one.
+  std::optional<bool> found_by_name;
+  OBJCSCOPE_FIELDS(ClassSummary, name, image, realized, address, swift, stub, made_at_run_time,
+                   found_by_name)
+};
+ClassSummary summarize(Inspector& inspector, const Class& cls);
+
+struct ClassesResult {
+  std::vector<ClassSummary> classes;
+  OBJCSCOPE_FIELDS(ClassesResult, classes)
+};
+ClassesResult query_classes(Inspector& inspector, const std::optional<std::string>& glob,
+                            const std::optional<std::string>& image);
+
+}  // namespace objcscope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/frame_slots.h"
+
+namespace objcscope {
+
+struct FrameResult {
+  FrameInfo frame;
+  std::vector<Slot> slots;  ///< Lowest address first.
+  OBJCSCOPE_FIELDS(FrameResult, frame, slots)
+};
+FrameResult query_frame(Inspector& inspector, std::optional<uint32_t> index);
+
+}  // namespace objcscope

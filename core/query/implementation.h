@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analysis/inspector.h"
+
+namespace objcscope {
+
+/// The code behind a method entry.
+struct Code {
+  Address imp;
+  std::optional<std::string> symbol;
+  std::optional<bool> replaced;
+  /// If replaced: the method that was compiled with this code, as "-[Foo(Bar) run]".
+  std::optional<std::string> holds;
+  /// If the linker merged categories into this list: the one that the method came from.
+  std::optional<std::string> origin;
+};
+Code code_of(Inspector& inspector, const Method& method);
+
+/// One method, with where it lives.
+struct Implementation : Code {
+  std::string owner;
+  std::string selector;
+  Side side;
+  std::optional<std::string> image;
+  bool attached;
+  bool system;
+  std::string types;
+  OBJCSCOPE_FIELDS(Implementation, owner, imp, symbol, selector, side, image, attached, system,
+                   types, replaced, holds, origin)
+};
+Implementation implementation_of(Inspector& inspector, const Method& method);
+
+}  // namespace objcscope

@@ -1,0 +1,109 @@
+#include "query/initialize.h"
+
+#include <algorithm>
+
+#include "analysis/evaluate.h"
+#include "analysis/initialize_threads.h"
+
+namespace objcscope {
+namespace {
+
+InitializeState state_of(Inspector& inspector, const Class& cls) {
+  const objc_class* meta = inspector.classes.side(cls, Side::class_);
+  if (meta != nullptr && meta->has(class_rw_t::RW_INITIALIZED)) return InitializeState::initialized;
+  const bool initializing = meta != nullptr && meta->has(class_rw_t::RW_INITIALIZING);
+  return initializing ? InitializeState::initializing : InitializeState::uninitialized;
+}
+
+Lookup initialize_of(Inspector& inspector, const Class& cls) {
+  return inspector.methods.lookup(inspector.classes.chain(cls, Side::class_), "initialize");
+}
+
+InitializeEntry entry_for(Inspector& inspector, const Class& cls,
+                          const std::vector<ThreadInInitialize>& threads) {
+  InitializeEntry entry{cls.name, state_of(inspector, cls)};
+  for (const Method& method : initialize_of(inspector, cls).found) {
+    if (!entry.runs) {
+      entry.runs = method.list->owner;
+      entry.inherited = method.list->cls != &cls;
+    } else if (!entry.inherited) {
+      entry.replaces.push_back(method.list->owner);
+    }
+  }
+  for (const ThreadInInitialize& thread : threads) {
+    if (thread.is_inside(&cls)) entry.thread = thread.id;
+    if (thread.waits_for == &cls) entry.waiting.push_back(thread.id);
+  }
+  return entry;
+}
+
+std::vector<ThreadInInitialize> find_threads(Inspector& inspector) {
+  const std::vector<const Class*>& all = inspector.classes.all();
+  std::vector<uint64_t> metaclasses;
+  for (const Class* cls : all) {
+    if (cls->data && cls->data->is_realized()) metaclasses.push_back(cls->data->isa);
+  }
+  objc_class::prefetch(inspector, metaclasses);
+  std::vector<Initializing> initializing;
+  for (const Class* cls : all) {
+    if (!inspector.classes.is_realized(*cls) ||
+        probe([&] { return state_of(inspector, *cls); }) != InitializeState::initializing) {
+      continue;
+    }
+    const Lookup lookup = initialize_of(inspector, *cls);
+    initializing.push_back(
+        {cls, lookup.winner() != nullptr ? inspector.methods.imp(*lookup.winner()) : 0});
+  }
+  return threads_in_initialize(inspector, initializing);
+}
+
+std::optional<std::string> name_of(const Class* cls) {
+  return cls != nullptr ? std::optional(cls->name) : std::nullopt;
+}
+
+}  // namespace
+
+InitializeResult query_initialize(Inspector& inspector, const std::optional<std::string>& subject) {
+  InitializeResult result;
+  std::vector<const Class*> asked;
+  const auto is_initializing = [&](const Class* cls) {
+    return probe([&] { return state_of(inspector, *cls); }) == InitializeState::initializing;
+  };
+  std::vector<ThreadInInitialize> threads;
+  if (subject) {
+    asked.push_back(&evaluate_class(inspector, *subject));
+    result.class_ = asked[0]->name;
+    const auto levels = inspector.classes.chain(*asked[0], Side::instance).levels;
+    if (std::ranges::any_of(levels, is_initializing, &Level::cls))
+      threads = find_threads(inspector);
+  } else {
+    threads = find_threads(inspector);
+    for (const Class* cls : inspector.classes.all()) {
+      const bool system = cls->image && inspector.images.is_system(*cls->image);
+      if (!system || (inspector.classes.is_realized(*cls) && is_initializing(cls)))
+        asked.push_back(cls);
+    }
+    inspector.methods.prefetch(asked);
+  }
+
+  std::unordered_set<const Class*> listed;
+  for (const Class* cls : asked) {
+    inspector.report.step("reading classes", listed.size(), asked.size());
+    const auto levels = inspector.classes.chain(*cls, Side::instance).levels;
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+      if (!listed.insert(level->cls).second) continue;
+      inspector.report.attempt(level->cls->name, [&] {
+        result.classes.push_back(entry_for(inspector, *level->cls, threads));
+      });
+    }
+  }
+  for (const ThreadInInitialize& thread : threads) {
+    InitializeThread shown{
+        thread.id, {}, thread.waiting, name_of(thread.waits_for), is_deadlocked(threads, thread)};
+    for (const Class* cls : thread.inside) shown.inside.push_back(name_of(cls));
+    result.threads.push_back(std::move(shown));
+  }
+  return result;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/inspector.h"
+
+namespace objcscope {
+
+OBJCSCOPE_ENUM(InitializeState, uninitialized, initializing, initialized)
+
+struct InitializeEntry {
+  std::string name;
+  InitializeState state;
+  std::optional<std::string> runs;    ///< The owner of the +initialize that ran or will run.
+  bool inherited = false;             ///< That owner belongs to a superclass.
+  std::vector<std::string> replaces;  ///< This class's other +initialize methods, which never run.
+  std::optional<uint32_t> thread;     ///< The one inside it.
+  std::vector<uint32_t> waiting;
+  OBJCSCOPE_FIELDS(InitializeEntry, name, state, runs, inherited, replaces, thread, waiting)
+};
+
+/// A class is null where the backtrace does not tell which one it is.
+struct InitializeThread {
+  uint32_t id;
+  std::vector<std::optional<std::string>> inside;  ///< Innermost first.
+  bool waiting = false;
+  std::optional<std::string> waits_for;
+  bool deadlocked = false;
+  OBJCSCOPE_FIELDS(InitializeThread, id, inside, waiting, waits_for, deadlocked)
+};
+
+struct InitializeResult {
+  std::optional<std::string> class_;
+  std::vector<InitializeEntry> classes;
+  std::vector<InitializeThread> threads;
+  OBJCSCOPE_FIELDS(InitializeResult, class_, classes, threads)
+};
+/// With no subject: every class outside the system, and any that is initializing.
+InitializeResult query_initialize(Inspector& inspector, const std::optional<std::string>& subject);
+
+}  // namespace objcscope

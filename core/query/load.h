@@ -1,0 +1,50 @@
+#pragma once
+
+#include "analysis/load_order.h"
+
+namespace objcscope {
+
+OBJCSCOPE_ENUM(LoadReason, link_order, before_subclass, after_superclass, category)
+
+struct LoadEntry {
+  std::string owner;
+  std::string image;
+  LoadState state;
+  LoadReason reason;
+  std::optional<std::string> relative;   ///< The subclass or superclass in `reason`.
+  std::optional<std::string> needed_by;  ///< The image that links this one.
+  /// Its image was opened or inserted, not linked. Nothing records when, so its place among the
+  /// entries of other images that are in the same state is inferred.
+  bool opened;
+  bool system;
+  Address imp;
+  OBJCSCOPE_FIELDS(LoadEntry, owner, image, state, reason, relative, needed_by, opened, system, imp)
+};
+
+struct QueueEntry {
+  std::optional<std::string> owner;  ///< Null if withdrawn or unreadable.
+  Address address;
+  Address imp;
+  OBJCSCOPE_FIELDS(QueueEntry, owner, address, imp)
+};
+
+struct QueueInfo {
+  Address address;
+  size_t used;
+  std::optional<uint32_t> allocated;
+  OBJCSCOPE_FIELDS(QueueInfo, address, used, allocated)
+};
+
+struct LoadResult {
+  std::vector<LoadEntry> order;
+  /// Null, not empty, when unavailable.
+  std::optional<std::vector<QueueEntry>> loadable_classes;
+  std::optional<std::vector<QueueEntry>> loadable_categories;
+  std::optional<QueueInfo> class_queue;
+  std::optional<QueueInfo> category_queue;
+  OBJCSCOPE_FIELDS(LoadResult, order, loadable_classes, loadable_categories, class_queue,
+                   category_queue)
+};
+LoadResult query_load(Inspector& inspector, const std::optional<std::string>& image);
+
+}  // namespace objcscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "query/implementation.h"
+
+namespace objcscope {
+
+struct MethodInfo : Code {
+  std::string_view selector;
+  bool shadowed = false;
+  /// The owner that is found first. It is a subclass's if `overridden`.
+  std::optional<std::string> shadowed_by;
+  bool overridden = false;
+  std::vector<std::string> wins_over;
+  OBJCSCOPE_FIELDS(MethodInfo, selector, imp, symbol, shadowed, replaced, shadowed_by, overridden,
+                   wins_over, holds, origin)
+};
+
+struct MethodListInfo {
+  std::string owner;
+  std::string class_;
+  Side side;
+  std::optional<std::string> image;
+  bool attached;
+  bool system;
+  size_t index;  ///< Among this side's lists.
+  Address address;
+  std::optional<MethodFormat> format;
+  std::optional<std::string> error;
+  std::vector<MethodInfo> methods;
+  OBJCSCOPE_FIELDS(MethodListInfo, owner, class_, side, image, attached, system, index, address,
+                   format, error, methods)
+};
+
+struct MethodsResult {
+  std::optional<std::string> class_;
+  std::optional<bool> realized;
+  std::vector<MethodListInfo> lists;
+  OBJCSCOPE_FIELDS(MethodsResult, class_, realized, lists)
+};
+
+struct MethodsQuery {
+  std::optional<std::string> subject;  ///< Absent for every class.
+  std::optional<Side> side;
+  std::optional<std::string> selector;
+  std::optional<std::string> image;
+  bool inherited = false;
+};
+MethodsResult query_methods(Inspector& inspector, const MethodsQuery& query);
+
+/// The classes that have a list in the selected images: their own classes, then the classes that
+/// their categories extend.
+std::vector<const Class*> classes_with_lists_in(Inspector& inspector, const ImageFilter& filter);
+
+}  // namespace objcscope

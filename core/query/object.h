@@ -1,0 +1,57 @@
+#pragma once
+
+#include "analysis/ivars.h"
+#include "objc4/isa_t.h"
+#include "query/assoc.h"
+#include "query/classes.h"
+
+namespace objcscope {
+
+struct TagInfo {
+  uint32_t tag;
+  Address payload;
+  OBJCSCOPE_FIELDS(TagInfo, tag, payload)
+};
+
+struct WeakReferrer {
+  Address address;  ///< Of the weak variable.
+  std::optional<std::string> symbol;
+  OBJCSCOPE_FIELDS(WeakReferrer, address, symbol)
+};
+
+OBJCSCOPE_ENUM(DeallocAction, dealloc, cxx_destruct, remove_associations, clear_weak_references,
+               free)
+
+struct DeallocStep {
+  DeallocAction action;
+  std::optional<std::string> owner;
+  std::vector<std::string> ivars;  ///< Those that .cxx_destruct releases or unregisters.
+  OBJCSCOPE_FIELDS(DeallocStep, action, owner, ivars)
+};
+
+struct ObjectResult {
+  Address address;
+  std::string class_;
+  ReceiverKind kind;
+  Value object_info;
+  std::vector<ClassSummary> chain;
+  std::optional<isa_t> isa;
+  std::optional<TagInfo> tag;
+  /// Null if it is not counted (see `immortal`) or not known (see the warnings).
+  std::optional<uint64_t> retain_count;
+  bool immortal = false;
+  bool deallocating = false;
+  /// The owner of a -retain that is not libobjc's, which may keep a count of its own.
+  std::optional<std::string> custom_retain;
+  std::vector<IvarValue> ivars;
+  /// These two are null, not empty, when unavailable.
+  std::optional<std::vector<AssociationInfo>> associations;
+  std::optional<std::vector<WeakReferrer>> weak_referrers;
+  std::vector<DeallocStep> dealloc;
+  OBJCSCOPE_FIELDS(ObjectResult, address, class_, kind, object_info, chain, isa, tag, retain_count,
+                   immortal, deallocating, custom_retain, ivars, associations, weak_referrers,
+                   dealloc)
+};
+ObjectResult query_object(Inspector& inspector, const std::string& subject);
+
+}  // namespace objcscope

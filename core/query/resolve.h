@@ -1,0 +1,52 @@
+#pragma once
+
+#include "query/cache.h"
+#include "query/implementation.h"
+
+namespace objcscope {
+
+struct LookupStep {
+  std::string class_;
+  Side side;
+  bool seen;                          ///< False for a class whose own lists are out of sight.
+  std::vector<std::string> searched;  ///< Owners, up to and including the one that has it.
+  bool found;
+  OBJCSCOPE_FIELDS(LookupStep, class_, side, seen, searched, found)
+};
+
+/// Why a selector that nothing answers might be missing.
+struct MissingHints {
+  std::optional<Implementation> other_side;
+  std::optional<std::string> direct_function;
+  std::vector<std::string> referenced_in;   ///< Images outside the system.
+  std::vector<std::string> implemented_by;  ///< Owners outside the system.
+  std::vector<std::string> similar;
+  OBJCSCOPE_FIELDS(MissingHints, other_side, direct_function, referenced_in, implemented_by,
+                   similar)
+};
+
+struct Resolution {
+  std::string class_;
+  Side side;
+  std::string selector;
+  std::optional<Implementation> winner;
+  /// False if something unreadable or unseen is searched first.
+  bool certain;
+  std::optional<CacheEntry> cache;
+  std::vector<LookupStep> steps;
+  std::vector<Implementation> shadowed;
+  /// With no winner: the resolver and forwarding methods, in the order they are tried.
+  std::vector<Implementation> fallbacks;
+  std::optional<MissingHints> hints;
+  OBJCSCOPE_FIELDS(Resolution, class_, side, selector, winner, certain, cache, steps, shadowed,
+                   fallbacks, hints)
+};
+
+/// `receiver` gets the resolver and forwarding messages; `path` starts above it in a super send.
+Resolution resolve(Inspector& inspector, const Level& receiver, const Chain& path,
+                   const std::string& selector);
+/// With no side given, the instance side, unless only the class side has the method.
+Resolution query_resolve(Inspector& inspector, const std::string& subject, std::optional<Side> side,
+                         const std::string& selector);
+
+}  // namespace objcscope

@@ -1,0 +1,26 @@
+#include "target/report.h"
+
+namespace objcscope {
+
+void Report::warn(ErrorKind kind, const std::string& message, std::optional<uint64_t> address) {
+  if (warnings_.size() > kMaxWarnings || !seen_.insert(message).second) return;
+  if (warnings_.size() == kMaxWarnings) {
+    warnings_.push_back({ErrorKind::caution, "further warnings are left out", {}});
+  } else {
+    warnings_.push_back({kind, message, address});
+  }
+}
+
+void Report::warn(std::string_view what, const Error& error) {
+  warn(error.kind, std::string(what) + ": " + error.what(), error.address);
+}
+
+void Report::poll(std::string_view task, size_t done, size_t total) {
+  if (progress_ && !progress_(task, done, total)) throw Cancelled();
+}
+
+void corrupt(uint64_t address, const std::string& what, const std::string& why) {
+  throw Error(ErrorKind::corrupt, "the " + what + " at " + hex(address) + " " + why, address);
+}
+
+}  // namespace objcscope

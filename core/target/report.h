@@ -1,0 +1,81 @@
+// What a command collects besides its answer: warnings, and the user's wish to stop.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "target/error.h"
+#include "target/reflect.h"
+
+namespace objcscope {
+
+/// A word that scripts see as a hex string.
+struct Address {
+  Address(uint64_t value = 0) : value(value) {}
+  bool operator==(const Address&) const = default;
+  uint64_t value;
+};
+
+struct Diagnostic {
+  ErrorKind kind;
+  std::string message;
+  std::optional<Address> address;
+  OBJCSCOPE_FIELDS(Diagnostic, kind, message, address)
+};
+
+class Report {
+ public:
+  static constexpr size_t kMaxWarnings = 100;
+  /// Told what is being done and how far it is. Returns false to cancel.
+  using Progress = std::function<bool(std::string_view task, size_t done, size_t total)>;
+
+  explicit Report(Progress progress = {}) : progress_(std::move(progress)) {}
+
+  void warn(ErrorKind kind, const std::string& message, std::optional<uint64_t> address = {});
+  void warn(std::string_view what, const Error& error);
+
+  /// Runs `work`. An Error becomes a warning about `what`, and what was gathered is kept.
+  template <class Work>
+  bool attempt(std::string_view what, Work&& work) {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      warn(what, error);
+      return false;
+    }
+  }
+
+  /// Called once an item in long loops. Debuggers deliver Ctrl-C only to those who poll.
+  void step(std::string_view task, size_t done, size_t total) {
+    if (++steps_ % 512 == 0) poll(task, done, total);
+  }
+  void poll(std::string_view task, size_t done, size_t total);
+
+  const std::vector<Diagnostic>& warnings() const { return warnings_; }
+
+ private:
+  Progress progress_;
+  std::vector<Diagnostic> warnings_;
+  std::unordered_set<std::string> seen_;
+  size_t steps_ = 0;
+};
+
+/// The result of `work`, or nothing if it throws an Error: for guesses that may well be wrong.
+template <class Work>
+auto probe(Work&& work) -> std::optional<decltype(work())> {
+  try {
+    return work();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+[[noreturn]] void corrupt(uint64_t address, const std::string& what, const std::string& why);
+
+}  // namespace objcscope
