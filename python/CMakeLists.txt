@@ -1,0 +1,16 @@
+find_package(pybind11 2.10 CONFIG REQUIRED)
+pybind11_add_module(_core NO_EXTRAS bindings/module.cpp bindings/host_target.cpp)
+target_link_libraries(_core PRIVATE objcscope_query ${CMAKE_DL_LIBS})
+target_compile_definitions(_core PRIVATE OBJCSCOPE_VERSION="${PROJECT_VERSION}")
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${OBJCSCOPE_PACKAGE})
+
+# The build tree holds a working package: links to the sources, beside what is compiled.
+file(MAKE_DIRECTORY ${OBJCSCOPE_PACKAGE})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/objcscope objcscope/*)
+list(REMOVE_ITEM entries __pycache__)
+foreach(entry IN LISTS entries)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/objcscope/${entry} ${OBJCSCOPE_PACKAGE}/${entry} SYMBOLIC)
+endforeach()
+
+set(package_from_bin ../python)
+configure_file(objcscope.in ${PROJECT_BINARY_DIR}/bin/objcscope @ONLY)

@@ -1,0 +1,162 @@
+#include "host_target.h"
+
+#include <pybind11/stl.h>
+
+#include <cstring>
+
+#include "to_python.h"
+
+namespace objcscope::bindings {
+namespace {
+
+using Word = std::optional<uint64_t>;
+
+// Debuggers hand over names that are not UTF-8 with their bytes escaped as surrogates.
+std::string bytes_of(const py::handle& string) {
+  return owned(PyUnicode_AsEncodedString(string.ptr(), "utf-8", "surrogateescape"))
+      .cast<std::string>();
+}
+
+Variable variable_from(const py::tuple& row) {
+  const auto kinds = names_of<ScalarKind>();
+  const auto kind = std::find(kinds.begin(), kinds.end() - 1, row[1].cast<std::string>());
+  return {bytes_of(row[0]),        static_cast<ScalarKind>(kind - kinds.begin()),
+          row[2].cast<uint64_t>(), row[3].cast<Word>(),
+          row[4].cast<Word>(),     bytes_of(row[5])};
+}
+
+class HostTarget : public Target {
+ public:
+  explicit HostTarget(py::object host) : host_(std::move(host)) {}
+
+  size_t read(uint64_t address, std::span<uint8_t> out) override {
+    return call(
+        "read",
+        [&](const py::buffer& bytes) {
+          const py::buffer_info info = bytes.request();
+          const size_t size = std::min(static_cast<size_t>(info.size), out.size());
+          std::memcpy(out.data(), info.ptr, size);
+          return size;
+        },
+        address, out.size());
+  }
+
+  Arch arch() override {
+    return call("arch", [](const py::object& name) {
+      return bytes_of(name) == "arm64" ? Arch::arm64 : Arch::x86_64;
+    });
+  }
+
+  std::vector<Image> images() override {
+    return rows("images", [](const py::tuple& row) {
+      return Image{bytes_of(row[0]), bytes_of(row[1]), row[2].cast<uint64_t>()};
+    });
+  }
+
+  std::vector<Section> sections(size_t image) override {
+    return rows(
+        "sections",
+        [](const py::tuple& row) {
+          return Section{bytes_of(row[0]), row[1].cast<uint64_t>(), row[2].cast<uint64_t>()};
+        },
+        image);
+  }
+
+  std::optional<size_t> image_at(uint64_t address) override {
+    return value<std::optional<size_t>>("image_at", address);
+  }
+
+  std::vector<uint64_t> find_symbols(const std::string& name,
+                                     std::optional<size_t> image) override {
+    const py::gil_scoped_acquire lock;
+    return value<std::vector<uint64_t>>("find_symbols", text(name), image);
+  }
+
+  std::optional<Symbol> symbol_at(uint64_t address) override {
+    return optional_row(
+        "symbol_at",
+        [](const py::tuple& row) { return Symbol{bytes_of(row[0]), row[1].cast<uint64_t>()}; },
+        address);
+  }
+
+  std::vector<Thread> threads() override {
+    return rows("threads", [](const py::tuple& row) {
+      return Thread{row[0].cast<uint32_t>(), row[1].cast<bool>(), bytes_of(row[2])};
+    });
+  }
+
+  std::vector<Frame> frames(uint32_t thread, uint32_t limit) override {
+    return rows(
+        "frames",
+        [](const py::tuple& row) {
+          return Frame{row[0].cast<uint64_t>(), row[1].cast<uint64_t>(), row[2].cast<uint64_t>(),
+                       bytes_of(row[3]), row[4].cast<bool>()};
+        },
+        thread, limit);
+  }
+
+  std::optional<FrameId> selected_frame() override {
+    return optional_row("selected_frame", [](const py::tuple& row) {
+      return FrameId{row[0].cast<uint32_t>(), row[1].cast<uint32_t>()};
+    });
+  }
+
+  Word read_register(FrameId frame, const std::string& name) override {
+    return value<Word>("read_register", frame.thread, frame.index, name);
+  }
+
+  std::vector<Variable> variables(FrameId frame, uint32_t limit) override {
+    return rows("variables", variable_from, frame.thread, frame.index, limit);
+  }
+
+  std::optional<Variable> variable(FrameId frame, const std::vector<std::string>& path) override {
+    return optional_row("variable", variable_from, frame.thread, frame.index, path);
+  }
+
+ private:
+  // Queries run without the interpreter's lock, so every call takes it.
+  template <class Convert, class... Arguments>
+  std::invoke_result_t<Convert, py::object> call(const char* method, Convert convert,
+                                                 const Arguments&... arguments) {
+    const py::gil_scoped_acquire lock;
+    return convert(host_.attr(method)(arguments...));
+  }
+
+  template <class T, class... Arguments>
+  T value(const char* method, const Arguments&... arguments) {
+    return call(method, [](const py::object& result) { return result.cast<T>(); }, arguments...);
+  }
+
+  template <class Convert, class... Arguments, class Row = std::invoke_result_t<Convert, py::tuple>>
+  std::vector<Row> rows(const char* method, Convert convert, const Arguments&... arguments) {
+    return call(
+        method,
+        [&](const py::object& result) {
+          std::vector<Row> converted;
+          for (const py::handle row : result) converted.push_back(convert(row.cast<py::tuple>()));
+          return converted;
+        },
+        arguments...);
+  }
+
+  template <class Convert, class... Arguments, class Row = std::invoke_result_t<Convert, py::tuple>>
+  std::optional<Row> optional_row(const char* method, Convert convert,
+                                  const Arguments&... arguments) {
+    return call(
+        method,
+        [&](const py::object& row) {
+          return row.is_none() ? std::nullopt : std::optional(convert(row));
+        },
+        arguments...);
+  }
+
+  py::object host_;
+};
+
+}  // namespace
+
+std::shared_ptr<Target> host_target(py::object host) {
+  return std::make_shared<HostTarget>(std::move(host));
+}
+
+}  // namespace objcscope::bindings

@@ -1,0 +1,168 @@
+// objcscope._core: one function a command, from a Target to a dict.
+#include <dlfcn.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "analysis/swift_names.h"
+#include "host_target.h"
+#include "macho/file_target.h"
+#include "query/audit.h"
+#include "query/categories.h"
+#include "query/class_detail.h"
+#include "query/doctor.h"
+#include "query/explain.h"
+#include "query/frame.h"
+#include "query/initialize.h"
+#include "query/load.h"
+#include "query/methods.h"
+#include "query/object.h"
+#include "target/plugin_entry.h"
+#include "to_python.h"
+
+namespace objcscope::bindings {
+namespace {
+
+using MaybeText = std::optional<std::string>;
+
+/// What every query is given: the target, and the user's overrides.
+struct Request {
+  std::shared_ptr<Target> target;
+  Options options;
+};
+
+struct Envelope {
+  int schema = 1;
+  std::vector<Diagnostic> warnings;
+  bool prediction;  ///< From files: how things will stand after launch.
+  uint64_t reads;
+  uint64_t bytes_read;
+  OBJCSCOPE_FIELDS(Envelope, schema, warnings, prediction, reads, bytes_read)
+};
+
+Request make_request(std::shared_ptr<Target> target, MaybeText runtime,
+                     std::map<std::string, uint64_t> roots, const py::function& progress) {
+  // The Request is kept from outliving `progress` by keep_alive.
+  const auto report = [callback = py::handle(progress)](std::string_view task, size_t done,
+                                                        size_t total) {
+    const py::gil_scoped_acquire lock;
+    return callback(task, done, total).cast<bool>();
+  };
+  return {std::move(target), {std::move(runtime), std::move(roots), report}};
+}
+
+Envelope envelope_of(Inspector& inspector) {
+  const Memory::Statistics& statistics = inspector.memory.statistics();
+  Envelope envelope{.prediction = !inspector.target.has_process(),
+                    .reads = statistics.reads,
+                    .bytes_read = statistics.bytes};
+  if (const auto* files = dynamic_cast<const macho::FileTarget*>(&inspector.target)) {
+    for (const std::string& note : files->notes()) inspector.report.warn(ErrorKind::caution, note);
+  }
+  envelope.warnings = inspector.report.warnings();
+  return envelope;
+}
+
+/// Binds `query` as a function of a Request and its other arguments, and records its result's type.
+template <class Result, class... Arguments>
+void define(py::module_& module, py::dict& types, const char* name,
+            Result (*query)(Inspector&, Arguments...)) {
+  annotation<Result>(types);
+  module.def(name, [query](const Request& request, Arguments... arguments) {
+    std::optional<Inspector> inspector;  // Results point into its page cache.
+    const Result result = [&] {
+      // LLDB may need the interpreter on another thread before it can answer.
+      const py::gil_scoped_release unlocked;
+      return query(inspector.emplace(*request.target, request.options), arguments...);
+    }();
+    const py::object document = to_python(envelope_of(*inspector));
+    document.attr("update")(to_python(result));
+    return document;
+  });
+}
+
+std::optional<Side> side_from(const MaybeText& name) {
+  return name ? std::optional(*name == "class" ? Side::class_ : Side::instance) : std::nullopt;
+}
+
+std::shared_ptr<Target> plugin_target(const std::string& plugin, int debugger, uint32_t target,
+                                      std::optional<std::pair<uint32_t, uint32_t>> frame) {
+  void* library = dlopen(plugin.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* entry = library != nullptr ? dlsym(library, "objcscope_new_lldb_target") : nullptr;
+  if (entry == nullptr)
+    throw Error(ErrorKind::bad_input, plugin + " is not loaded; use `plugin load`");
+  const FrameId id = frame ? FrameId{frame->first, frame->second} : FrameId{};
+  std::shared_ptr<Target> made(reinterpret_cast<decltype(&objcscope_new_lldb_target)>(entry)(
+      debugger, target, frame ? &id : nullptr));
+  dlclose(library);
+  if (!made) throw Error(ErrorKind::bad_input, "the debugger has no such target");
+  return made;
+}
+
+void translate(std::exception_ptr
+                   thrown) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const py::object type = py::module_::import("objcscope.errors").attr("Error");
+    const Diagnostic details{error.kind, error.what(), error.address};
+    PyErr_SetObject(type.ptr(), type(**to_python(details)).ptr());
+  } catch (const Cancelled&) {
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
+  }
+}
+
+void define_queries(py::module_& module, py::dict& types) {
+  define(module, types, "classes", query_classes);
+  define(module, types, "class_", query_class);
+  define(
+      module, types, "methods",
+      +[](Inspector& inspector, const MaybeText& subject, const MaybeText& side,
+          const MaybeText& selector, const MaybeText& image, bool inherited) {
+        return query_methods(inspector, {subject, side_from(side), selector, image, inherited});
+      });
+  define(module, types, "categories", query_categories);
+  define(
+      module, types, "resolve",
+      +[](Inspector& inspector, const std::string& subject, const MaybeText& side,
+          const std::string& selector) {
+        return query_resolve(inspector, subject, side_from(side), selector);
+      });
+  define(
+      module, types, "cache",
+      +[](Inspector& inspector, const std::string& subject, const MaybeText& side) {
+        return query_cache(inspector, subject, side_from(side));
+      });
+  define(module, types, "load", query_load);
+  define(module, types, "initialize", query_initialize);
+  define(module, types, "assoc", query_assoc);
+  define(module, types, "object_", query_object);
+  define(module, types, "frame", query_frame);
+  define(module, types, "explain", query_explain);
+  define(module, types, "audit", query_audit);
+  define(module, types, "doctor", query_doctor);
+}
+
+}  // namespace
+}  // namespace objcscope::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace objcscope;
+  using namespace objcscope::bindings;
+  py::register_local_exception_translator(translate);
+  const py::class_<Target, std::shared_ptr<Target>> target(module, "Target");
+  py::class_<Request>(module, "Request").def(py::init(&make_request), py::keep_alive<1, 5>());
+  module.def("host_target", host_target);
+  module.def("plugin_target", plugin_target);
+  module.def(
+      "file_target",
+      [](const std::vector<std::string>& paths, const MaybeText& arch) -> std::shared_ptr<Target> {
+        return std::make_shared<macho::FileTarget>(paths, arch);
+      });
+  module.def("demangle_swift", demangle_swift);
+  module.attr("version") = OBJCSCOPE_VERSION;
+
+  py::dict types;
+  annotation<Envelope>(types);
+  define_queries(module, types);
+  module.attr("result_types") = types;
+}

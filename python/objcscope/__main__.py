@@ -1,0 +1,5 @@
+import sys
+
+from objcscope.cli import main
+
+sys.exit(main())

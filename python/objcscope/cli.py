@@ -1,0 +1,97 @@
+"""The `objcscope` command line."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from argparse import Namespace
+from typing import Any
+
+from objcscope import _core
+from objcscope.api import Scope
+from objcscope.commands import arguments
+from objcscope.commands.command import Command, Option
+from objcscope.commands.run import HELP_FLAGS, guarded, present, query
+from objcscope.commands.table import COMMANDS
+from objcscope.errors import Error
+
+SOURCES = (
+    Option(("--file",), "a Mach-O binary, a .framework or a .app; repeat for more", "PATH", repeats=True),
+    Option(("--arch",), "the slice of a fat file; arm64 by default", "ARCH"),
+    Option(("--core",), "a core file; --file then gives its executable first", "PATH"),
+)
+_TOOLS = {
+    "lldb": "Start LLDB with the extension loaded; other arguments pass through.",
+    "gdb": "The same for GDB.",
+}
+
+
+def _usage() -> str:
+    rows = {**{name: command.summary for name, command in COMMANDS.items()}, **_TOOLS}
+    return "\n".join(
+        [
+            "Look inside the Objective-C runtime.",
+            "",
+            "Usage: objcscope COMMAND ... --file PATH [--file PATH...] [--arch ARCH]",
+            "       objcscope COMMAND ... --core PATH [--file PATH...]",
+            "       objcscope lldb|gdb ARGS...",
+            "",
+            *(f"  {name:11} {summary}" for name, summary in rows.items()),
+            "",
+            f"These work on files: {', '.join(name for name, each in COMMANDS.items() if each.reads_files)}.",
+            "`objcscope COMMAND --help` has the flags and examples.\n",
+        ]
+    )
+
+
+def _query(command: Command, args: Namespace) -> Any:
+    if args.core:
+        from objcscope import launch
+
+        return launch.query_core(command.name, args)
+    if not args.file:
+        source = "--file PATH or --core PATH" if command.reads_files else "--core PATH"
+        raise Error(f"give {source}, or use `objc {command.name}` inside `objcscope lldb`")
+    return query(command, args, Scope.from_files(args.file, args.arch), lambda: False)
+
+
+def _run_tool(name: str, words: list[str]) -> str:
+    from objcscope import launch
+
+    command = launch.lldb_command() if name == "lldb" else launch.gdb_command()
+    os.execv(command[0], [*command, *words])
+
+
+def main() -> int:
+    name, *words = sys.argv[1:] or ["help"]
+    if name == "help" and words:
+        name, words = words[0], ["--help"]
+    status = 0
+
+    def work() -> str:
+        nonlocal status
+        if name == "help" or name in HELP_FLAGS:
+            return _usage()
+        if name == "--version":
+            return f"objcscope {_core.version}\n"
+        if name in _TOOLS:
+            return _run_tool(name, words)
+        if name not in COMMANDS:
+            raise Error(f"there is no command '{name}'; `objcscope --help` lists them")
+        command = COMMANDS[name]
+        if HELP_FLAGS.intersection(words):
+            return f"{command.summary}\n\n{command.help('objcscope', SOURCES)}\n"
+        args = arguments.parse("objcscope", command, arguments.rejoin(words), SOURCES)
+        result = _query(command, args)
+        if result.get("findings") or result.get("ok") is False:
+            status = 1
+        return present(command, args, result, sys.stdout.isatty())
+
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` is no error.
+    outcome = guarded(work)
+    if outcome.failed:
+        sys.stderr.write(f"objcscope: {outcome.text}\n")
+        return 2
+    sys.stdout.buffer.write(outcome.text.encode())
+    return status

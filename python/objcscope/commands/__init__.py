@@ -1,0 +1,1 @@
+"""The commands, defined once for LLDB, GDB and the command line."""

@@ -1,0 +1,127 @@
+"""Runs a command: query, then present. Nothing that happens in here may escape into a debugger."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import json
+import keyword
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from objcscope.api import Scope
+from objcscope.commands import arguments
+from objcscope.commands.command import Command
+from objcscope.errors import Error
+from objcscope.render.page import Page, printable
+
+HELP_FLAGS = frozenset({"-h", "--help"})
+
+
+class Outcome(NamedTuple):
+    text: str
+    failed: bool = False
+
+
+@contextmanager
+def _progress(interrupted: Callable[[], bool]) -> Iterator[Callable[[str, int, int], bool]]:
+    """Shows a line on the terminal once the work has taken a second, and clears it afterwards."""
+    due = start = time.monotonic() + 1
+    terminal = os.isatty(2)
+
+    def report(task: str, done: int, total: int) -> bool:
+        nonlocal due
+        if terminal and time.monotonic() > due:
+            due = time.monotonic() + 0.2
+            count = f" {done:,} of {total:,}" if done and total else ""
+            os.write(2, f"\r\x1b[K{task}{count} (Ctrl-C stops)".encode())
+        return not interrupted()
+
+    try:
+        yield report
+    finally:
+        if due != start:
+            os.write(2, b"\r\x1b[K")
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """A large result is millions of containers and no cycle; scanning them triples the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def query(command: Command, args: Namespace, scope: Scope, interrupted: Callable[[], bool]) -> Any:
+    scope.runtime = args.runtime
+    scope.roots = arguments.roots(args)
+    with _progress(interrupted) as scope.progress:
+        return command.query(scope, args)
+
+
+def _render(command: Command, args: Namespace, result: Any, colour: bool) -> str:
+    if args.json:
+        if not args.stats:  # They differ from run to run, which would spoil a diff.
+            result = {key: result[key] for key in result if key not in ("reads", "bytes_read")}
+        # A saved audit is read by people, in diffs; other results can be too large to indent.
+        return json.dumps(result, indent=2 if command.name == "audit" else None) + "\n"
+    module = command.name + "_" * keyword.iskeyword(command.name)
+    renderer = importlib.import_module(f"objcscope.render.{module}")
+    if getattr(args, "dot", False):
+        return str(renderer.dot(result))
+    page = Page()
+    renderer.text(page, result, args)
+    page.footer(result, args.stats)
+    return page.finish(colour)
+
+
+def present(command: Command, args: Namespace, result: Any, colour: bool) -> str:
+    """The text to print, once any --output file has been written."""
+    colour = colour and not args.output and not os.environ.get("NO_COLOR")
+    text = _render(command, args, result, colour)
+    if not args.output:
+        return text
+    try:
+        with open(os.path.expanduser(args.output), "w", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise Error(f"cannot write {args.output}: {error.strerror}") from None
+    return f"Wrote {printable(args.output)}\n"
+
+
+def guarded(work: Callable[[], str]) -> Outcome:
+    """Turns any failure into one line. Even SystemExit would take LLDB down with it."""
+    try:
+        with without_collection():
+            return Outcome(work())
+    except Error as error:
+        message = str(error)
+    except KeyboardInterrupt:
+        message = "interrupted"
+    except BaseException as error:
+        if os.environ.get("OBJCSCOPE_TRACEBACK"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        message = f"objcscope has a bug ({error!r}); please report it with the output of `objc doctor`"
+    return Outcome(printable(message), failed=True)
+
+
+def run_line(prefix: str, command: Command, line: str, scope: Scope, colour: bool, interrupted: Callable[[], bool]) -> Outcome:
+    """One command as typed at a debugger's prompt."""
+
+    def work() -> str:
+        words = arguments.split(line)
+        if HELP_FLAGS.intersection(words):
+            return f"{command.summary}\n\n{command.help(prefix)}\n"
+        args = arguments.parse(prefix, command, words)
+        return present(command, args, query(command, args, scope, interrupted), colour)
+
+    return guarded(work)

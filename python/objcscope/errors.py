@@ -1,0 +1,15 @@
+"""The one exception that objcscope raises."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """One line that names the cause and, where there is one, the next step.
+
+    `kind` is "bad-input", "read-failed", "corrupt", "unsupported" or "missing-symbol".
+    """
+
+    def __init__(self, message: str, kind: str = "bad-input", address: str | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.address = address

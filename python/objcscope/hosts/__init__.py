@@ -1,0 +1,1 @@
+"""The debuggers. They hold no Objective-C knowledge."""

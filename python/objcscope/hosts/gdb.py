@@ -1,0 +1,66 @@
+"""Registers the commands in GDB."""
+
+from __future__ import annotations
+
+import os
+
+import gdb
+
+from objcscope.commands.command import Command
+from objcscope.commands.table import COMMANDS
+from objcscope.hosts import interpreter
+
+_prefixes: list[str] = []
+
+
+class _Prefix(gdb.Command):  # type: ignore[misc]
+    """Look inside the Objective-C runtime, without running code in the target (objcscope)."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        super().__init__(prefix, gdb.COMMAND_DATA, gdb.COMPLETE_NONE, True)
+
+    def invoke(self, line: str, from_tty: bool) -> None:
+        from objcscope.render.page import printable
+
+        if line.strip():
+            raise gdb.GdbError(f"there is no command '{printable(line.split()[0])}'; `help {self._prefix}` lists them")
+        gdb.execute(f"help {self._prefix}")
+
+
+class _Handler(gdb.Command):  # type: ignore[misc]
+    def __init__(self, prefix: str, command: Command) -> None:
+        self._prefix = prefix
+        self._command = command
+        self.__doc__ = f"{command.summary}\n{command.help(prefix)}"
+        super().__init__(f"{prefix} {command.name}", gdb.COMMAND_DATA)
+
+    def invoke(self, line: str, from_tty: bool) -> None:
+        from objcscope.api import Scope
+        from objcscope.commands.run import run_line
+
+        self.dont_repeat()
+        colour = from_tty and gdb.parameter("style enabled") and os.isatty(1)
+        # Ctrl-C needs no polling here: GDB raises KeyboardInterrupt in the progress callback.
+        outcome = run_line(self._prefix, self._command, line, Scope.from_gdb(), colour, lambda: False)
+        if outcome.failed:
+            raise gdb.GdbError(outcome.text)
+        gdb.write(outcome.text)
+
+
+def register() -> None:
+    """Harmless the second time."""
+    if _prefixes:
+        return
+    problem = interpreter.mismatch()
+    if problem:
+        gdb.write(problem + "\n", gdb.STDERR)
+        return
+    taken = gdb.execute("complete objc", to_string=True).split()
+    if "objc" in taken:
+        gdb.write("objcscope: `objc` belongs to another extension; type `objcscope` instead.\n")
+    _prefixes.extend(prefix for prefix in ("objc", "objcscope") if prefix not in taken)
+    for prefix in _prefixes:
+        _Prefix(prefix)
+        for command in COMMANDS.values():
+            _Handler(prefix, command)

@@ -1,0 +1,146 @@
+"""A Host over GDB's Python API. It evaluates no expression."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import gdb
+
+from objcscope import _core
+from objcscope.errors import Error
+from objcscope.hosts import gdb_images, gdb_variables
+from objcscope.hosts.protocol import Variable
+
+_SYMBOL = re.compile(r"0x\w+ <(.*?)(?:\+(\d+))?>", re.DOTALL)
+_CRASHES = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
+_ARCHITECTURES = {"i386:x86-64": "x86_64", "aarch64": "arm64"}
+
+
+def description() -> str:
+    return f"GDB {gdb.VERSION}"
+
+
+def open_target() -> _core.Target:
+    thread = gdb.selected_thread()
+    if thread is None or thread.is_exited():
+        raise Error("there is no process; `run` to a breakpoint, attach, or load a core")
+    if thread.is_running():
+        raise Error("the process is running; stop it with `interrupt` or a breakpoint")
+    architecture = gdb.selected_inferior().architecture().name()
+    if architecture not in _ARCHITECTURES:
+        raise Error(f"{architecture} is not supported; objcscope reads x86-64 and arm64", "unsupported")
+    return _core.host_target(GdbHost(_ARCHITECTURES[architecture]))
+
+
+def _register(frame: gdb.Frame, name: str) -> int | None:
+    try:
+        return gdb_variables.bits(frame.read_register(name))
+    except (gdb.error, ValueError):
+        return None
+
+
+class GdbHost:
+    def __init__(self, arch: str) -> None:
+        self._arch = arch
+        self._inferior = gdb.selected_inferior()
+        self._architecture = self._inferior.architecture()
+        self._thread = gdb.selected_thread()
+        self._level = gdb.selected_frame().level()
+        self._images = gdb_images.Images()
+        self.images = self._images.images
+        self.sections = self._images.sections
+        self.image_at = self._images.image_at
+        self.find_symbols = self._images.find_symbols
+
+    def arch(self) -> str:
+        return self._arch
+
+    def read(self, address: int, size: int) -> bytes | memoryview:
+        try:
+            return memoryview(self._inferior.read_memory(address, size))
+        except (gdb.error, OverflowError):
+            return b""
+
+    def symbol_at(self, address: int) -> tuple[str, int] | None:
+        match = _SYMBOL.fullmatch(gdb.format_address(address, self._inferior.progspace, self._architecture))
+        if not match:
+            return None
+        start = address - int(match[2] or 0)
+        # GDB stretches a symbol with no size, such as `_end`, over whatever follows it.
+        return (match[1], start) if start == address or self.image_at(address) is not None else None
+
+    @contextmanager
+    def _in_thread(self, number: int) -> Iterator[None]:
+        """GDB unwinds only the selected thread, and by default stops at main."""
+        others = [each for each in self._inferior.threads() if each.num == number != self._thread.num]
+        selected = gdb.selected_frame()
+        with gdb.with_parameter("backtrace past-main", True):
+            try:
+                for thread in others:
+                    thread.switch()
+                yield
+            finally:
+                if others:
+                    self._thread.switch()
+                    selected.select()
+
+    @staticmethod
+    def _backtrace(limit: int) -> list[gdb.Frame]:
+        frames = []
+        try:
+            frame = gdb.newest_frame()
+            while frame is not None:
+                frames.append(frame)
+                frame = frame.older() if len(frames) < limit else None
+        except gdb.error:
+            pass  # A damaged stack ends here.
+        return frames
+
+    @contextmanager
+    def _frame(self, thread: int, index: int) -> Iterator[gdb.Frame | None]:
+        with self._in_thread(thread):
+            frames = self._backtrace(index + 1)
+            yield frames[index] if index < len(frames) else None
+
+    @staticmethod
+    def _signal() -> str:
+        try:
+            return _CRASHES.get(int(gdb.convenience_variable("_siginfo")["si_signo"]), "")
+        except (gdb.error, TypeError):
+            return ""
+
+    def threads(self) -> list[tuple[int, bool, str]]:
+        selected = self._thread.num
+        numbers = sorted(each.num for each in self._inferior.threads() if each.is_stopped())
+        return [(number, number == selected, self._signal() if number == selected else "") for number in numbers]
+
+    def frames(self, thread: int, limit: int) -> list[tuple[int, int, int, str, bool]]:
+        pointer = "rbp" if self._arch == "x86_64" else "x29"
+        with self._in_thread(thread):
+            return [
+                (
+                    _register(frame, "pc") or 0,
+                    _register(frame, "sp") or 0,
+                    _register(frame, pointer) or 0,
+                    frame.name() or "",
+                    frame.type() in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME),
+                )
+                for frame in self._backtrace(limit)
+            ]
+
+    def selected_frame(self) -> tuple[int, int] | None:
+        return self._thread.num, self._level
+
+    def read_register(self, thread: int, frame: int, name: str) -> int | None:
+        with self._frame(thread, frame) as found:
+            return found and _register(found, name)
+
+    def variables(self, thread: int, frame: int, limit: int) -> list[Variable]:
+        with self._frame(thread, frame) as found:
+            return gdb_variables.in_frame(found, limit) if found else []
+
+    def variable(self, thread: int, frame: int, path: list[str]) -> Variable | None:
+        with self._frame(thread, frame) as found:
+            return gdb_variables.at_path(found, path) if found else None

@@ -1,0 +1,95 @@
+"""Reads variables through GDB's symbols and values, without its expression evaluator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import gdb
+
+from objcscope.hosts.protocol import Variable
+
+_POINTERS = (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
+_INTEGERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_BOOL)
+_RECORDS = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
+
+
+def bits(value: gdb.Value) -> int | None:
+    try:
+        return int(value) % 2**64
+    except gdb.error:
+        return None
+
+
+def _address(value: gdb.Value) -> int | None:
+    return None if value.address is None else bits(value.address)
+
+
+def _kind(type_: gdb.Type) -> str:
+    if type_.code in _INTEGERS:
+        return "signed-integer" if type_.is_signed else "unsigned-integer"
+    kinds = {gdb.TYPE_CODE_FLT: "floating", gdb.TYPE_CODE_ENUM: "signed-integer"}
+    return "pointer" if type_.code in _POINTERS else kinds.get(type_.code, "other")
+
+
+def _describe(value: gdb.Value, name: str) -> Variable:
+    type_ = value.type.strip_typedefs()
+    kind = _kind(type_)
+    number = None if kind in ("floating", "other") else bits(value)
+    named = type_.code == gdb.TYPE_CODE_ENUM and number is not None
+    return name, kind, type_.sizeof, _address(value), number, value.format_string(raw=True) if named else ""
+
+
+def _children(value: gdb.Value, name: str, room: int) -> list[tuple[gdb.Value, str]]:
+    """None at all if there are more than `room`."""
+    type_ = value.type.strip_typedefs()
+    if type_.code == gdb.TYPE_CODE_ARRAY:
+        count = type_.range()[1] + 1
+        return [(value[i], f"{name}[{i}]") for i in range(count if count <= room else 0)]
+    fields = [each for each in type_.fields() if hasattr(each, "bitpos")] if type_.code in _RECORDS else []
+    return [(value[each], f"{name}.{each.name}" if each.name else name) for each in fields if len(fields) <= room]
+
+
+def _flatten(value: gdb.Value, name: str, end: int, out: list[Variable]) -> None:
+    # What is too large to list, or not in memory, stands whole under its own name.
+    children = [] if _address(value) is None else _children(value, name, end - len(out))
+    if not children:
+        out.append(_describe(value, name))
+    for child, child_name in children:
+        _flatten(child, child_name, end, out)
+
+
+def _locals(frame: gdb.Frame) -> Iterator[gdb.Symbol]:
+    """Innermost scope first."""
+    try:
+        block = frame.block()
+    except RuntimeError:  # There is no debug info.
+        return
+    while block is not None and not block.is_static and not block.is_global:
+        yield from (each for each in block if each.is_argument or each.is_variable)
+        block = None if block.function else block.superblock
+
+
+def in_frame(frame: gdb.Frame, limit: int) -> list[Variable]:
+    variables: list[Variable] = []
+    for symbol in _locals(frame):
+        if symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
+            continue
+        try:
+            _flatten(symbol.value(frame), symbol.name, len(variables) + limit, variables)
+        except gdb.error:
+            variables.append((symbol.name, "other", 0, None, None, ""))
+    return variables
+
+
+def at_path(frame: gdb.Frame, path: list[str]) -> Variable | None:
+    symbol = next((each for each in _locals(frame) if each.name == path[0]), None)
+    symbol = symbol or gdb.lookup_static_symbol(path[0]) or gdb.lookup_global_symbol(path[0])
+    if symbol is None or not (symbol.is_argument or symbol.is_variable):
+        return None
+    try:
+        value = symbol.value(frame)
+        for member in path[1:]:
+            value = value[int(member) if member.isdigit() else member]
+        return _describe(value, path[-1])
+    except (gdb.error, OverflowError):
+        return None

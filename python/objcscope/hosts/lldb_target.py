@@ -1,0 +1,141 @@
+"""A Host over LLDB's Python API: the twin of plugin/lldb_target.cpp, for LLDBs with no SB headers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import lldb
+
+from objcscope import _core
+from objcscope.errors import Error
+from objcscope.hosts import lldb_variables
+from objcscope.hosts.interpreter import PACKAGE
+from objcscope.hosts.protocol import Variable
+
+plugin_loaded = False
+_INVALID = lldb.LLDB_INVALID_ADDRESS
+
+
+def description() -> str:
+    version = lldb.SBDebugger.GetVersionString().splitlines()[0]
+    return f"{version} ({'C++ plugin' if plugin_loaded else 'Python host'})"
+
+
+def open_target(context: Any) -> _core.Target:
+    if isinstance(context, lldb.SBDebugger):
+        target = context.GetSelectedTarget()
+        frame = target.GetProcess().GetSelectedThread().GetSelectedFrame()
+    else:
+        context = lldb.SBExecutionContext(context)
+        target, frame = context.GetTarget(), context.GetFrame()
+    state = target.GetProcess().GetState()
+    if state in (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateLaunching, lldb.eStateAttaching):
+        raise Error("the process is running; stop it with `process interrupt` or a breakpoint")
+    if state not in (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended):
+        cause = "the process has exited" if state == lldb.eStateExited else "there is no process"
+        raise Error(f"{cause}; `run` to a breakpoint, attach, or load a core")
+    if not target.GetTriple().startswith(("x86_64", "arm64", "aarch64")) or target.GetAddressByteSize() != 8:
+        raise Error(f"{target.GetTriple()} is not supported; objcscope reads x86-64 and arm64", "unsupported")
+    selected = (frame.GetThread().GetIndexID(), frame.GetFrameID()) if frame.IsValid() else None
+    if not plugin_loaded:
+        return _core.host_target(LldbHost(target, selected))
+    debugger = target.GetDebugger()
+    plugin = os.path.join(PACKAGE, "libobjcscope_lldb.so")
+    return _core.plugin_target(plugin, debugger.GetID(), debugger.GetIndexOfTarget(target), selected)
+
+
+def _real_name(name: str | None) -> str:
+    """LLDB makes up names for the functions of a stripped binary."""
+    return "" if not name or name.startswith("___lldb_unnamed_symbol") else name
+
+
+class LldbHost:
+    def __init__(self, target: Any, selected: tuple[int, int] | None) -> None:
+        self._target = target
+        self._process = target.GetProcess()
+        self._selected = selected
+        self._modules: list[Any] = []
+        self._by_header: dict[int, int] = {}
+
+    def arch(self) -> str:
+        return "x86_64" if self._target.GetTriple().startswith("x86_64") else "arm64"
+
+    def read(self, address: int, size: int) -> bytes:
+        return self._process.ReadMemory(address, size, lldb.SBError()) or b""
+
+    def _header(self, module: Any) -> int:
+        return int(module.GetObjectFileHeaderAddress().GetLoadAddress(self._target))
+
+    def images(self) -> list[tuple[str, str, int]]:
+        images: list[tuple[str, str, int]] = []
+        for module in self._target.module_iter():
+            header = self._header(module)
+            if header != _INVALID:
+                self._by_header[header] = len(images)
+                self._modules.append(module)
+                images.append((module.GetPlatformFileSpec().fullpath or "", module.GetFileSpec().fullpath or "", header))
+        return images
+
+    def _leaves(self, segment: Any) -> Iterator[tuple[str, int, int]]:
+        for section in segment:
+            address = section.GetLoadAddress(self._target)
+            if address != _INVALID:
+                yield section.GetName() or "", address, section.GetByteSize()
+
+    def sections(self, image: int) -> list[tuple[str, int, int]]:
+        return [leaf for segment in self._modules[image].section_iter() for leaf in self._leaves(segment)]
+
+    def image_at(self, address: int) -> int | None:
+        module = self._target.ResolveLoadAddress(address).GetModule()
+        return self._by_header.get(self._header(module)) if module.IsValid() else None
+
+    def find_symbols(self, name: str, image: int | None) -> list[int]:
+        found = (self._target if image is None else self._modules[image]).FindSymbols(name)
+        symbols = (found.GetContextAtIndex(i).GetSymbol() for i in range(found.GetSize()))
+        addresses = (
+            symbol.GetStartAddress().GetLoadAddress(self._target)
+            for symbol in symbols
+            if symbol.GetType() != lldb.eSymbolTypeTrampoline
+        )
+        return [address for address in addresses if address != _INVALID]
+
+    def symbol_at(self, address: int) -> tuple[str, int] | None:
+        symbol = self._target.ResolveLoadAddress(address).GetSymbol()
+        name = _real_name(symbol.GetName())
+        return (name, symbol.GetStartAddress().GetLoadAddress(self._target)) if name else None
+
+    def _signal(self, thread: Any) -> str:
+        if thread.GetStopReason() == lldb.eStopReasonSignal:
+            return self._process.GetUnixSignals().GetSignalAsCString(thread.GetStopReasonDataAtIndex(0)) or ""
+        return thread.GetStopDescription(128) if thread.GetStopReason() == lldb.eStopReasonException else ""
+
+    def threads(self) -> list[tuple[int, bool, str]]:
+        selected = self._selected[0] if self._selected else None
+        return [(each.GetIndexID(), each.GetIndexID() == selected, self._signal(each)) for each in self._process]
+
+    def _frame(self, thread: int, index: int) -> Any:
+        return self._process.GetThreadByIndexID(thread).GetFrameAtIndex(index)
+
+    def frames(self, thread: int, limit: int) -> list[tuple[int, int, int, str, bool]]:
+        frames = []
+        for index in range(limit):
+            frame = self._frame(thread, index)
+            if not frame.IsValid():
+                break
+            inlined = frame.IsInlined() or frame.IsArtificial()
+            frames.append((frame.GetPC(), frame.GetSP(), frame.GetFP(), _real_name(frame.GetFunctionName()), inlined))
+        return frames
+
+    def selected_frame(self) -> tuple[int, int] | None:
+        return self._selected
+
+    def read_register(self, thread: int, frame: int, name: str) -> int | None:
+        return lldb_variables.bits(self._frame(thread, frame).FindRegister(name))
+
+    def variables(self, thread: int, frame: int, limit: int) -> list[Variable]:
+        return lldb_variables.in_frame(self._frame(thread, frame), limit)
+
+    def variable(self, thread: int, frame: int, path: list[str]) -> Variable | None:
+        return lldb_variables.at_path(self._target, self._frame(thread, frame), path)

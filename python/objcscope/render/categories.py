@@ -1,0 +1,34 @@
+"""`objc categories`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from objcscope.render.page import Page, bold, count, notable
+
+if TYPE_CHECKING:
+    from objcscope.results import CategoriesResult
+
+_MOST_MEMBERS = 24
+
+
+def text(page: Page, result: CategoriesResult, args: Namespace) -> None:
+    categories = result["categories"]
+    subject = f"{result['class']}: " if result["class"] else ""
+    order = " in load order; of two on one class, the later wins" if len(categories) > 1 else ""
+    page.line(bold(f"{subject}{count(len(categories), 'category', 'categories')}{order}"))
+    page.gap()
+    waiting = "attached on first use" if result["prediction"] else notable("waiting")
+    for each in categories:
+        page.line(f"  {bold(each['owner'])}   {each['image']}   {'attached' if each['attached'] else waiting}")
+        adds = [
+            *(f"-{selector}" for selector in each["instance_methods"]),
+            *(f"+{selector}" for selector in each["class_methods"]),
+            *(f"@property({name})" for name in each["properties"]),
+            *(f"<{name}>" for name in each["protocols"]),
+        ]
+        if len(adds) > _MOST_MEMBERS:
+            adds[_MOST_MEMBERS:] = [f"and {len(adds) - _MOST_MEMBERS:,} more"]
+        page.prose("  ".join(adds), 6)
+    page.narrow(len(page.lines), "give a class, or -m IMAGE")

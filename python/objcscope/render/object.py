@@ -1,0 +1,81 @@
+"""`objc object`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from objcscope.render import values
+from objcscope.render.page import Page, bad, bold, count, notable
+
+if TYPE_CHECKING:
+    from objcscope.results import DeallocStep, ObjectResult, isa_t
+
+
+def _isa(isa: isa_t) -> str:
+    if not isa["nonpointer"]:
+        return f"{isa['bits']}  raw"
+    flags = {
+        "has_assoc": isa["has_assoc"],
+        "has_cxx_dtor": isa["has_cxx_dtor"],
+        "weakly_referenced": isa["weakly_referenced"],
+        "deallocating": isa["deallocating"],
+        "has_sidetable_rc": isa["has_sidetable_rc"],
+    }
+    return f"{isa['bits']}  " + ", ".join(["nonpointer", *(name for name in flags if flags[name]), f"extra_rc {isa['extra_rc']}"])
+
+
+def _lifetime(result: ObjectResult) -> str:
+    if result["kind"] == "zombie":
+        return bad(f"a zombie: it was a {result['object_info']['class']}, and has been freed")
+    if result["deallocating"]:
+        return notable("deallocating")
+    if result["immortal"]:
+        return "not reference counted"
+    if result["retain_count"] is None:
+        return "retain count unavailable"
+    return f"retain count {result['retain_count']}"
+
+
+def _step(step: DeallocStep, result: ObjectResult) -> str:
+    associations, referrers = result["associations"], result["weak_referrers"]
+    return {
+        "dealloc": f"-[{step['owner']} dealloc]",
+        "cxx-destruct": f"-[{step['owner']} .cxx_destruct]" + (f" lets go of {', '.join(step['ivars'])}" if step["ivars"] else ""),
+        "remove-associations": f"remove {count(len(associations), 'association') if associations else 'any associations'}",
+        "clear-weak-references": f"set {count(len(referrers), 'weak reference') if referrers else 'any weak references'} to nil",
+        "free": "free the memory",
+    }[step["action"]]
+
+
+def text(page: Page, result: ObjectResult, args: Namespace) -> None:
+    page.line(f"{bold(values.value(result['object_info']))}: {_lifetime(result)}")
+    page.gap()
+    page.prose(f"class  {values.chain(result['chain'])}", 2, 7)
+    if result["isa"]:
+        page.prose(f"isa    {_isa(result['isa'])}", 2, 7)
+    if result["tag"]:
+        page.line(f"  tag    {result['tag']['tag']}, payload {result['tag']['payload']}; the value is in the pointer itself")
+    if result["custom_retain"]:
+        page.paragraph(f"{result['custom_retain']} has its own -retain, and may keep a count that the runtime does not see.")
+    if result["ivars"]:
+        page.heading("ivars")
+        page.table(
+            [
+                f"+{each['offset']:#04x}",
+                each["name"],
+                each["owner"],
+                each["ownership"] or "" if each["ownership"] != "unknown" else "",
+                values.ivar_value(each) + (bad("  not an object") if values.is_broken_object(each) else ""),
+            ]
+            for each in result["ivars"]
+        )
+    if result["associations"] != []:
+        page.heading("associations" if result["associations"] else "associations: unavailable")
+        page.table(map(values.association, result["associations"] or []))
+    if result["weak_referrers"] != []:
+        page.heading("weak references to it" if result["weak_referrers"] else "weak references to it: unavailable")
+        page.table([each["address"], each["symbol"] or ""] for each in result["weak_referrers"] or [])
+    if result["dealloc"]:
+        page.heading("dealloc, in order")
+        page.table([f"{number}.", _step(step, result)] for number, step in enumerate(result["dealloc"], 1))

@@ -1,0 +1,133 @@
+"""Lays out text so that nothing from the target can act on a terminal.
+
+Styles and line ends travel as lone surrogates, which decoding never produces. So the whole page
+can be made harmless in one pass, and only then given its real newlines and colours.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from objcscope import _core
+
+if TYPE_CHECKING:
+    from objcscope.results import Envelope
+
+WIDTH = 100
+LONG_LISTING = 100
+_NEWLINE = "\ud800"
+_STYLES = {"\ud801": 0, "\ud802": 1, "\ud803": 2, "\ud804": 31, "\ud805": 32, "\ud806": 33}
+_RESET, _BOLD, _DIM, _RED, _GREEN, _YELLOW = _STYLES
+# Controls, line separators, direction overrides, and bytes that a path could not decode.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]")
+_SWIFT = re.compile(r"\b_TtC\w+")
+
+
+def printable(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def demangled(text: str) -> str:
+    if "_TtC" not in text:
+        return text
+    return _SWIFT.sub(lambda match: _core.demangle_swift(match[0]) or match[0], text)
+
+
+def bold(text: str) -> str:
+    return _BOLD + text + _RESET
+
+
+def dim(text: str) -> str:
+    return _DIM + text + _RESET
+
+
+def bad(text: str) -> str:
+    return _RED + text + _RESET
+
+
+def good(text: str) -> str:
+    return _GREEN + text + _RESET
+
+
+def notable(text: str) -> str:
+    return _YELLOW + text + _RESET
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def series(items: Sequence[str]) -> str:
+    """ "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if unicodedata.east_asian_width(each) in "WF" else each not in _STYLES and not unicodedata.combining(each)
+        for each in text
+    )
+
+
+class Page:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def line(self, text: str) -> None:
+        self.lines.append(demangled(text))
+
+    def gap(self) -> None:
+        if self.lines and self.lines[-1]:
+            self.lines.append("")
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.line(bold(text))
+
+    def prose(self, text: str, indent: int = 0, hanging: int = 0) -> None:
+        self.lines += textwrap.wrap(
+            printable(demangled(text)),
+            WIDTH,
+            initial_indent=" " * indent,
+            subsequent_indent=" " * (indent + hanging),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+    def paragraph(self, text: str) -> None:
+        self.gap()
+        self.prose(text)
+
+    def table(self, rows: Iterable[Sequence[str]], indent: int = 2, widest: int = 44) -> None:
+        """Aligns the columns. A cell wider than `widest` pushes its own row, not all of them."""
+        cells = [[printable(demangled(cell)) for cell in row] for row in rows]
+        widths = [max((size for size in map(_columns, column) if size <= widest), default=widest) for column in zip(*cells)]
+        for row in cells:
+            padded = (cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths) if width)
+            self.lines.append((" " * indent + "  ".join(padded)).rstrip())
+
+    def narrow(self, size: int, how: str) -> None:
+        if size > LONG_LISTING:
+            self.paragraph(dim(f"To narrow this, {how}."))
+
+    def footer(self, result: Envelope, statistics: bool) -> None:
+        if result["prediction"]:
+            self.paragraph(dim("A prediction from files: how things will stand after launch, before any swizzling."))
+        if result["warnings"]:
+            self.gap()
+        for warning in result["warnings"]:
+            self.prose(f"{notable('warning:')} {warning['message']}", hanging=2)
+        if statistics:
+            self.paragraph(f"{count(result['reads'], 'read')}, {result['bytes_read']:,} bytes")
+
+    def finish(self, colour: bool) -> str:
+        text = printable(_NEWLINE.join([*self.lines, ""])).replace(_NEWLINE, "\n")
+        for marker, code in _STYLES.items():
+            text = text.replace(marker, f"\x1b[{code}m" if colour else "")
+        return text

@@ -1,0 +1,85 @@
+"""Short phrases for values, methods and classes, shared by the commands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from objcscope.results import AssociationInfo, ClassSummary, Implementation, IvarValue, Side, Value
+
+
+def sign(side: Side | None) -> str:
+    return "+" if side == "class" else "-"
+
+
+def method(implementation: Implementation) -> str:
+    return f"{sign(implementation['side'])}[{implementation['owner']} {implementation['selector']}]"
+
+
+def _quoted(text: str | None) -> str:
+    return '"' + (text or "").replace('"', '\\"') + '"'
+
+
+def value(info: Value) -> str:
+    raw, cls, symbol, kind = info["raw"], info["class"], info["symbol"], info["kind"]
+    tagged = " (tagged)" if info["tagged"] else ""
+    if kind == "integer":
+        number = int(raw, 16) if info["integer"] is None else info["integer"]
+        return f"{number} ({symbol})" if symbol and symbol != str(number) else str(number)
+    if kind in ("data", "stack") and symbol:
+        return f"&{symbol}"
+    return {
+        "nil": "nil",
+        "object": f"<{cls} {raw}>{tagged}",
+        "string": f"@{_quoted(info['text'])}{tagged}",
+        "number": f"@{info['integer']}{tagged}",
+        "block": f"block ^{symbol}",
+        "class": f"class {cls}",
+        "metaclass": f"metaclass of {cls}",
+        "zombie": f"<zombie {cls} {raw}>",
+        "selector": f"@selector({info['text']})",
+        "c-string": _quoted(info["text"]),
+        "code": symbol or f"{raw} (code)",
+        "stack": f"{raw} (on the stack)",
+        "floating": raw if info["floating"] is None else f"{info['floating']:.9g}",
+    }.get(kind, raw)
+
+
+def ivar_value(ivar: IvarValue) -> str:
+    if ivar["value"] is None:
+        return "unreadable"
+    if ivar["members"]:
+        return "{" + ", ".join(map(value, ivar["members"])) + "}"
+    if ivar["value_info"]:
+        return value(ivar["value_info"])
+    return ivar["value"] + (f" ... ({ivar['size']} bytes)" if ivar["size"] > 8 else "")
+
+
+def is_broken_object(ivar: IvarValue) -> bool:
+    """Declared as an object, and holding something that is neither one nor nil."""
+    info = ivar["value_info"]
+    return ivar["type"].startswith("@") and info is not None and info["kind"] != "nil" and not info["class"]
+
+
+def key(info: Value) -> str:
+    return "NULL" if info["kind"] == "nil" else value(info)
+
+
+def association(each: AssociationInfo) -> list[str]:
+    return [key(each["key_info"]), each["policy_name"], value(each["value_info"])]
+
+
+def class_notes(cls: ClassSummary) -> str:
+    notes = {
+        "a Swift stub": cls["stub"],
+        "Swift": cls["swift"] and not cls["stub"],
+        "made at run time": cls["made_at_run_time"],
+        "objc_getClass finds this one": cls["found_by_name"] is True,
+        "objc_getClass finds another of this name": cls["found_by_name"] is False,
+    }
+    return ", ".join(note for note, holds in notes.items() if holds)
+
+
+def chain(classes: Sequence[ClassSummary]) -> str:
+    return " → ".join(each["name"] + (" (made at run time)" if each["made_at_run_time"] else "") for each in classes)

@@ -1,0 +1,978 @@
+"""The types of the results, which are also the JSON documents. Addresses are hex strings.
+
+Written by scripts/generate from the structs in core/query, where each field is explained.
+"""
+
+from typing import Literal, Optional, TypedDict
+
+ErrorKind = Literal[
+    "read-failed",
+    "corrupt",
+    "unsupported",
+    "missing-symbol",
+    "bad-input",
+    "caution",
+]
+
+Diagnostic = TypedDict(
+    "Diagnostic",
+    {
+        "kind": ErrorKind,
+        "message": str,
+        "address": Optional[str],
+    },
+)
+
+Envelope = TypedDict(
+    "Envelope",
+    {
+        "schema": int,
+        "warnings": list[Diagnostic],
+        "prediction": bool,
+        "reads": int,
+        "bytes_read": int,
+    },
+)
+
+ClassSummary = TypedDict(
+    "ClassSummary",
+    {
+        "name": str,
+        "image": Optional[str],
+        "realized": bool,
+        "address": str,
+        "swift": bool,
+        "stub": bool,
+        "made_at_run_time": bool,
+        "found_by_name": Optional[bool],
+    },
+)
+
+_ClassesResult = TypedDict(
+    "_ClassesResult",
+    {
+        "classes": list[ClassSummary],
+    },
+)
+
+
+class ClassesResult(Envelope, _ClassesResult):
+    pass
+
+
+ChainEntry = TypedDict(
+    "ChainEntry",
+    {
+        "name": str,
+        "image": Optional[str],
+        "realized": bool,
+        "address": str,
+        "swift": bool,
+        "stub": bool,
+        "made_at_run_time": bool,
+        "found_by_name": Optional[bool],
+        "metaclass": Optional[str],
+    },
+)
+
+RoInfo = TypedDict(
+    "RoInfo",
+    {
+        "address": str,
+        "flags": str,
+        "flag_names": list[str],
+        "instance_start": int,
+        "instance_size": int,
+    },
+)
+
+RwInfo = TypedDict(
+    "RwInfo",
+    {
+        "address": str,
+        "flags": str,
+        "flag_names": list[str],
+        "ext": Optional[str],
+    },
+)
+
+ListSummary = TypedDict(
+    "ListSummary",
+    {
+        "owner": str,
+        "attached": bool,
+        "count": int,
+    },
+)
+
+ClassObject = TypedDict(
+    "ClassObject",
+    {
+        "address": str,
+        "isa": str,
+        "superclass": str,
+        "ro": RoInfo,
+        "rw": Optional[RwInfo],
+        "method_lists": list[ListSummary],
+    },
+)
+
+Ownership = Literal[
+    "strong",
+    "weak",
+    "unretained",
+    "unknown",
+]
+
+Ivar = TypedDict(
+    "Ivar",
+    {
+        "name": str,
+        "owner": str,
+        "type": str,
+        "offset": int,
+        "size": int,
+        "ownership": Optional[Ownership],
+    },
+)
+
+Side = Literal[
+    "instance",
+    "class",
+]
+
+PropertyInfo = TypedDict(
+    "PropertyInfo",
+    {
+        "name": str,
+        "attributes": str,
+        "side": Side,
+        "owner": str,
+        "attached": bool,
+    },
+)
+
+ProtocolInfo = TypedDict(
+    "ProtocolInfo",
+    {
+        "name": str,
+        "owner": str,
+        "attached": bool,
+    },
+)
+
+_ClassResult = TypedDict(
+    "_ClassResult",
+    {
+        "name": str,
+        "image": Optional[str],
+        "realized": bool,
+        "address": str,
+        "swift": bool,
+        "stub": bool,
+        "made_at_run_time": bool,
+        "found_by_name": Optional[bool],
+        "superclass": Optional[str],
+        "chain": list[ChainEntry],
+        "class": Optional[ClassObject],
+        "metaclass": Optional[ClassObject],
+        "ivars": list[Ivar],
+        "properties": list[PropertyInfo],
+        "protocols": list[ProtocolInfo],
+        "namesakes": list[ClassSummary],
+    },
+)
+
+
+class ClassResult(Envelope, _ClassResult):
+    pass
+
+
+MethodFormat = Literal[
+    "pointers",
+    "relative-selref",
+    "relative-direct",
+    "relative-base",
+]
+
+MethodInfo = TypedDict(
+    "MethodInfo",
+    {
+        "selector": str,
+        "imp": str,
+        "symbol": Optional[str],
+        "shadowed": bool,
+        "replaced": Optional[bool],
+        "shadowed_by": Optional[str],
+        "overridden": bool,
+        "wins_over": list[str],
+        "holds": Optional[str],
+        "origin": Optional[str],
+    },
+)
+
+MethodListInfo = TypedDict(
+    "MethodListInfo",
+    {
+        "owner": str,
+        "class": str,
+        "side": Side,
+        "image": Optional[str],
+        "attached": bool,
+        "system": bool,
+        "index": int,
+        "address": str,
+        "format": Optional[MethodFormat],
+        "error": Optional[str],
+        "methods": list[MethodInfo],
+    },
+)
+
+_MethodsResult = TypedDict(
+    "_MethodsResult",
+    {
+        "class": Optional[str],
+        "realized": Optional[bool],
+        "lists": list[MethodListInfo],
+    },
+)
+
+
+class MethodsResult(Envelope, _MethodsResult):
+    pass
+
+
+CategoryInfo = TypedDict(
+    "CategoryInfo",
+    {
+        "owner": str,
+        "class": str,
+        "image": Optional[str],
+        "attached": bool,
+        "system": bool,
+        "address": str,
+        "instance_methods": list[str],
+        "class_methods": list[str],
+        "properties": list[str],
+        "protocols": list[str],
+    },
+)
+
+_CategoriesResult = TypedDict(
+    "_CategoriesResult",
+    {
+        "class": Optional[str],
+        "categories": list[CategoryInfo],
+    },
+)
+
+
+class CategoriesResult(Envelope, _CategoriesResult):
+    pass
+
+
+Implementation = TypedDict(
+    "Implementation",
+    {
+        "owner": str,
+        "imp": str,
+        "symbol": Optional[str],
+        "selector": str,
+        "side": Side,
+        "image": Optional[str],
+        "attached": bool,
+        "system": bool,
+        "types": str,
+        "replaced": Optional[bool],
+        "holds": Optional[str],
+        "origin": Optional[str],
+    },
+)
+
+CacheEntry = TypedDict(
+    "CacheEntry",
+    {
+        "selector": str,
+        "imp": str,
+        "symbol": Optional[str],
+        "side": Side,
+        "index": int,
+        "owner": Optional[str],
+        "agrees": Optional[bool],
+        "expected": Optional[str],
+        "forwards": bool,
+    },
+)
+
+LookupStep = TypedDict(
+    "LookupStep",
+    {
+        "class": str,
+        "side": Side,
+        "seen": bool,
+        "searched": list[str],
+        "found": bool,
+    },
+)
+
+MissingHints = TypedDict(
+    "MissingHints",
+    {
+        "other_side": Optional[Implementation],
+        "direct_function": Optional[str],
+        "referenced_in": list[str],
+        "implemented_by": list[str],
+        "similar": list[str],
+    },
+)
+
+Resolution = TypedDict(
+    "Resolution",
+    {
+        "class": str,
+        "side": Side,
+        "selector": str,
+        "winner": Optional[Implementation],
+        "certain": bool,
+        "cache": Optional[CacheEntry],
+        "steps": list[LookupStep],
+        "shadowed": list[Implementation],
+        "fallbacks": list[Implementation],
+        "hints": Optional[MissingHints],
+    },
+)
+
+CacheInfo = TypedDict(
+    "CacheInfo",
+    {
+        "side": Side,
+        "buckets": str,
+        "capacity": int,
+        "occupied": int,
+        "preoptimized": bool,
+    },
+)
+
+_CacheResult = TypedDict(
+    "_CacheResult",
+    {
+        "class": str,
+        "realized": bool,
+        "caches": list[CacheInfo],
+        "entries": list[CacheEntry],
+    },
+)
+
+
+class CacheResult(Envelope, _CacheResult):
+    pass
+
+
+LoadState = Literal[
+    "done",
+    "running",
+    "pending",
+    "unknown",
+]
+
+LoadReason = Literal[
+    "link-order",
+    "before-subclass",
+    "after-superclass",
+    "category",
+]
+
+LoadEntry = TypedDict(
+    "LoadEntry",
+    {
+        "owner": str,
+        "image": str,
+        "state": LoadState,
+        "reason": LoadReason,
+        "relative": Optional[str],
+        "needed_by": Optional[str],
+        "opened": bool,
+        "system": bool,
+        "imp": str,
+    },
+)
+
+QueueEntry = TypedDict(
+    "QueueEntry",
+    {
+        "owner": Optional[str],
+        "address": str,
+        "imp": str,
+    },
+)
+
+QueueInfo = TypedDict(
+    "QueueInfo",
+    {
+        "address": str,
+        "used": int,
+        "allocated": Optional[int],
+    },
+)
+
+_LoadResult = TypedDict(
+    "_LoadResult",
+    {
+        "order": list[LoadEntry],
+        "loadable_classes": Optional[list[QueueEntry]],
+        "loadable_categories": Optional[list[QueueEntry]],
+        "class_queue": Optional[QueueInfo],
+        "category_queue": Optional[QueueInfo],
+    },
+)
+
+
+class LoadResult(Envelope, _LoadResult):
+    pass
+
+
+InitializeState = Literal[
+    "uninitialized",
+    "initializing",
+    "initialized",
+]
+
+InitializeEntry = TypedDict(
+    "InitializeEntry",
+    {
+        "name": str,
+        "state": InitializeState,
+        "runs": Optional[str],
+        "inherited": bool,
+        "replaces": list[str],
+        "thread": Optional[int],
+        "waiting": list[int],
+    },
+)
+
+InitializeThread = TypedDict(
+    "InitializeThread",
+    {
+        "id": int,
+        "inside": list[Optional[str]],
+        "waiting": bool,
+        "waits_for": Optional[str],
+        "deadlocked": bool,
+    },
+)
+
+_InitializeResult = TypedDict(
+    "_InitializeResult",
+    {
+        "class": Optional[str],
+        "classes": list[InitializeEntry],
+        "threads": list[InitializeThread],
+    },
+)
+
+
+class InitializeResult(Envelope, _InitializeResult):
+    pass
+
+
+ValueKind = Literal[
+    "nil",
+    "object",
+    "string",
+    "number",
+    "block",
+    "class",
+    "metaclass",
+    "zombie",
+    "selector",
+    "c-string",
+    "code",
+    "data",
+    "stack",
+    "pointer",
+    "integer",
+    "floating",
+    "unknown",
+]
+
+Value = TypedDict(
+    "Value",
+    {
+        "kind": ValueKind,
+        "raw": str,
+        "class": Optional[str],
+        "text": Optional[str],
+        "symbol": Optional[str],
+        "integer": Optional[int],
+        "floating": Optional[float],
+        "tagged": bool,
+    },
+)
+
+AssociationInfo = TypedDict(
+    "AssociationInfo",
+    {
+        "key": str,
+        "policy": int,
+        "policy_name": str,
+        "value": str,
+        "key_info": Value,
+        "value_info": Value,
+    },
+)
+
+BucketState = Literal[
+    "live",
+    "empty",
+    "tombstone",
+]
+
+BucketInfo = TypedDict(
+    "BucketInfo",
+    {
+        "index": int,
+        "state": BucketState,
+        "stored_key": str,
+        "key": Optional[str],
+    },
+)
+
+TableInfo = TypedDict(
+    "TableInfo",
+    {
+        "address": str,
+        "storage": str,
+        "entries": int,
+        "tombstones": int,
+        "capacity": int,
+        "buckets": list[BucketInfo],
+    },
+)
+
+AssociatedObject = TypedDict(
+    "AssociatedObject",
+    {
+        "address": str,
+        "class": Optional[str],
+        "object_info": Value,
+        "associations": list[AssociationInfo],
+        "table": Optional[TableInfo],
+    },
+)
+
+Edge = TypedDict(
+    "Edge",
+    {
+        "holder": str,
+        "holder_class": str,
+        "held": str,
+        "held_class": str,
+        "kind": str,
+        "ivar": Optional[str],
+        "key_info": Optional[Value],
+        "policy_name": Optional[str],
+    },
+)
+
+_AssocResult = TypedDict(
+    "_AssocResult",
+    {
+        "subject": Optional[Value],
+        "objects": list[AssociatedObject],
+        "table": Optional[TableInfo],
+        "cycles": Optional[list[list[Edge]]],
+    },
+)
+
+
+class AssocResult(Envelope, _AssocResult):
+    pass
+
+
+ReceiverKind = Literal[
+    "nil",
+    "instance",
+    "class",
+    "metaclass",
+    "tagged",
+    "zombie",
+    "invalid",
+]
+
+isa_t = TypedDict(
+    "isa_t",
+    {
+        "bits": str,
+        "cls": str,
+        "nonpointer": bool,
+        "has_assoc": Optional[bool],
+        "has_cxx_dtor": Optional[bool],
+        "weakly_referenced": Optional[bool],
+        "deallocating": Optional[bool],
+        "has_sidetable_rc": Optional[bool],
+        "extra_rc": Optional[int],
+    },
+)
+
+TagInfo = TypedDict(
+    "TagInfo",
+    {
+        "tag": int,
+        "payload": str,
+    },
+)
+
+IvarValue = TypedDict(
+    "IvarValue",
+    {
+        "name": str,
+        "owner": str,
+        "type": str,
+        "offset": int,
+        "size": int,
+        "ownership": Optional[Ownership],
+        "value": Optional[str],
+        "value_info": Optional[Value],
+        "members": list[Value],
+        "slot": Optional[str],
+    },
+)
+
+WeakReferrer = TypedDict(
+    "WeakReferrer",
+    {
+        "address": str,
+        "symbol": Optional[str],
+    },
+)
+
+DeallocAction = Literal[
+    "dealloc",
+    "cxx-destruct",
+    "remove-associations",
+    "clear-weak-references",
+    "free",
+]
+
+DeallocStep = TypedDict(
+    "DeallocStep",
+    {
+        "action": DeallocAction,
+        "owner": Optional[str],
+        "ivars": list[str],
+    },
+)
+
+_ObjectResult = TypedDict(
+    "_ObjectResult",
+    {
+        "address": str,
+        "class": str,
+        "kind": ReceiverKind,
+        "object_info": Value,
+        "chain": list[ClassSummary],
+        "isa": Optional[isa_t],
+        "tag": Optional[TagInfo],
+        "retain_count": Optional[int],
+        "immortal": bool,
+        "deallocating": bool,
+        "custom_retain": Optional[str],
+        "ivars": list[IvarValue],
+        "associations": Optional[list[AssociationInfo]],
+        "weak_referrers": Optional[list[WeakReferrer]],
+        "dealloc": list[DeallocStep],
+    },
+)
+
+
+class ObjectResult(Envelope, _ObjectResult):
+    pass
+
+
+FrameInfo = TypedDict(
+    "FrameInfo",
+    {
+        "thread": int,
+        "index": int,
+        "function": Optional[str],
+        "low": str,
+        "high": str,
+        "has_debug_info": bool,
+        "not_on_stack": list[str],
+    },
+)
+
+SlotKind = Literal[
+    "variable",
+    "objc-super",
+    "frame-pointer",
+    "return-address",
+    "canary",
+    "unnamed",
+]
+
+SlotPart = TypedDict(
+    "SlotPart",
+    {
+        "name": str,
+        "offset": int,
+        "size": int,
+        "value_info": Value,
+    },
+)
+
+Slot = TypedDict(
+    "Slot",
+    {
+        "address": str,
+        "slot": Optional[str],
+        "value": str,
+        "value_info": Value,
+        "kind": SlotKind,
+        "frame": int,
+        "parts": list[SlotPart],
+        "resembles": Optional[str],
+    },
+)
+
+_FrameResult = TypedDict(
+    "_FrameResult",
+    {
+        "frame": FrameInfo,
+        "slots": list[Slot],
+    },
+)
+
+
+class FrameResult(Envelope, _FrameResult):
+    pass
+
+
+SendOrigin = Literal[
+    "typed",
+    "dispatch",
+    "stub",
+    "method",
+]
+
+Region = Literal[
+    "stack",
+    "heap",
+    "image",
+    "tagged",
+    "unknown",
+]
+
+ReceiverProblem = Literal[
+    "unreadable",
+    "misaligned",
+    "null-isa",
+    "isa-not-a-class",
+    "unknown-tag",
+]
+
+ReceiverInfo = TypedDict(
+    "ReceiverInfo",
+    {
+        "address": str,
+        "class": Optional[str],
+        "region": Region,
+        "kind": ReceiverKind,
+        "problem": Optional[ReceiverProblem],
+        "expression": Optional[str],
+        "isa": Optional[str],
+        "value_info": Value,
+        "slot": Optional[str],
+        "frame_returned": bool,
+    },
+)
+
+SuperInfo = TypedDict(
+    "SuperInfo",
+    {
+        "sender": str,
+        "starts_at": Optional[str],
+    },
+)
+
+ReturnReason = Literal[
+    "nil-receiver",
+    "ivar",
+    "receiver",
+    "receivers-class",
+    "superclass",
+]
+
+Returned = TypedDict(
+    "Returned",
+    {
+        "reason": ReturnReason,
+        "value": str,
+        "value_info": Optional[Value],
+        "ivar": Optional[str],
+    },
+)
+
+_ExplainResult = TypedDict(
+    "_ExplainResult",
+    {
+        "selector": str,
+        "origin": SendOrigin,
+        "frame": Optional[int],
+        "signal": Optional[str],
+        "receiver": ReceiverInfo,
+        "super": Optional[SuperInfo],
+        "winner": Optional[Implementation],
+        "lookup": Optional[Resolution],
+        "returns": Optional[Returned],
+        "ivars": list[IvarValue],
+        "frames": list[FrameInfo],
+        "slots": list[Slot],
+    },
+)
+
+
+class ExplainResult(Envelope, _ExplainResult):
+    pass
+
+
+FindingKind = Literal[
+    "shadowed",
+    "hides-inherited",
+    "swizzled",
+    "duplicate-class",
+    "initialize-replaced",
+    "dangling-association",
+    "association-cycle",
+]
+
+Severity = Literal[
+    "high",
+    "medium",
+    "low",
+]
+
+Confidence = Literal[
+    "certain",
+    "likely",
+    "possible",
+]
+
+Finding = TypedDict(
+    "Finding",
+    {
+        "kind": FindingKind,
+        "class": str,
+        "side": Optional[Side],
+        "selector": Optional[str],
+        "owners": list[str],
+        "severity": Severity,
+        "images": list[Optional[str]],
+        "types": list[str],
+        "types_differ": bool,
+        "confidence": Confidence,
+        "addresses": list[str],
+        "holds": Optional[str],
+        "association": Optional[AssociationInfo],
+        "edges": list[Edge],
+    },
+)
+
+_AuditResult = TypedDict(
+    "_AuditResult",
+    {
+        "findings": list[Finding],
+        "in_baseline": int,
+        "classes_checked": int,
+        "methods_checked": int,
+        "methods_without_evidence": int,
+    },
+)
+
+
+class AuditResult(Envelope, _AuditResult):
+    pass
+
+
+VersionSource = Literal[
+    "source-version",
+    "exports",
+    "user",
+    "assumed",
+]
+
+Platform = Literal[
+    "macos",
+    "simulator",
+    "device",
+]
+
+Arch = Literal[
+    "x86_64",
+    "arm64",
+]
+
+RuntimeInfo = TypedDict(
+    "RuntimeInfo",
+    {
+        "release": str,
+        "source": VersionSource,
+        "source_version": Optional[str],
+        "release_by_exports": str,
+        "first_macos": str,
+        "platform": Platform,
+        "arch": Arch,
+        "arm64e": bool,
+        "image": str,
+        "isa": str,
+        "isa_class_mask": str,
+        "class_data_mask": str,
+        "address_mask": str,
+        "images": int,
+    },
+)
+
+RootSource = Literal[
+    "symbol",
+    "search",
+    "user",
+]
+
+RootStatus = TypedDict(
+    "RootStatus",
+    {
+        "name": str,
+        "found": bool,
+        "address": Optional[str],
+        "source": Optional[RootSource],
+        "without": str,
+    },
+)
+
+Check = TypedDict(
+    "Check",
+    {
+        "name": str,
+        "ok": Optional[bool],
+        "detail": str,
+    },
+)
+
+_DoctorResult = TypedDict(
+    "_DoctorResult",
+    {
+        "ok": bool,
+        "tool": str,
+        "runtime": RuntimeInfo,
+        "roots": list[RootStatus],
+        "checks": list[Check],
+    },
+)
+
+
+class DoctorResult(Envelope, _DoctorResult):
+    pass
+
+
+class ResolveResult(Envelope, Resolution):
+    pass
