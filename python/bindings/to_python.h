@@ -75,13 +75,13 @@ py::object to_python(const T& value) {
   } else if constexpr (kIs<T, std::vector>) {
     py::list list(value.size());
     for (size_t i = 0; i < value.size(); ++i) list[i] = to_python(value[i]);
-    return std::move(list);
+    return list;
   } else if constexpr (Record<T>) {
     py::dict record;
     auto key = interned_names<T>().begin();
     std::apply([&](const auto&... field) { ((record[*key++] = to_python(field)), ...); },
                value.fields());
-    return std::move(record);
+    return record;
   } else if constexpr (std::is_enum_v<T>) {
     return py::reinterpret_borrow<py::object>(interned_names<T>()[static_cast<size_t>(value)]);
   } else if constexpr (std::is_same_v<T, Address>) {

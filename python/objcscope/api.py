@@ -85,7 +85,9 @@ class Scope:
             raise Error(f"`{command}` needs a process or a core: files hold no such state")
         return self._request()
 
-    def classes(self, glob: str | None = None, *, image: str | None = None) -> results.ClassesResult:
+    def classes(
+        self, glob: str | None = None, *, image: str | None = None
+    ) -> results.ClassesResult:
         return _core.classes(self._request(), glob, image)
 
     def class_(self, cls: Subject) -> results.ClassResult:
@@ -105,7 +107,9 @@ class Scope:
             side, selector = "class" if selector[0] == "+" else "instance", selector[1:]
         return _core.methods(self._request(), _optional(cls), side, selector, image, inherited)
 
-    def categories(self, cls: Subject | None = None, *, image: str | None = None) -> results.CategoriesResult:
+    def categories(
+        self, cls: Subject | None = None, *, image: str | None = None
+    ) -> results.CategoriesResult:
         return _core.categories(self._request(), _optional(cls), image)
 
     def resolve(self, method: str) -> results.ResolveResult:
@@ -126,7 +130,9 @@ class Scope:
     def initialize(self, cls: Subject | None = None) -> results.InitializeResult:
         return _core.initialize(self._live_request("initialize"), _optional(cls))
 
-    def assoc(self, obj: Subject | None = None, *, raw: bool = False, cycles: bool = False) -> results.AssocResult:
+    def assoc(
+        self, obj: Subject | None = None, *, raw: bool = False, cycles: bool = False
+    ) -> results.AssocResult:
         return _core.assoc(self._live_request("assoc"), _optional(obj), raw, cycles)
 
     def object(self, obj: Subject) -> results.ObjectResult:
@@ -140,7 +146,9 @@ class Scope:
     def explain(self, send: str | None = None) -> results.ExplainResult:
         return _core.explain(self._live_request("explain"), send)
 
-    def audit(self, *, image: str | None = None, system: bool = False, baseline: Path | None = None) -> results.AuditResult:
+    def audit(
+        self, *, image: str | None = None, system: bool = False, baseline: Path | None = None
+    ) -> results.AuditResult:
         """`baseline` is a saved report; the findings that it holds are counted, not listed."""
         from objcscope.baseline import Baseline
 

@@ -17,7 +17,12 @@ from objcscope.commands.table import COMMANDS
 from objcscope.errors import Error
 
 SOURCES = (
-    Option(("--file",), "a Mach-O binary, a .framework or a .app; repeat for more", "PATH", repeats=True),
+    Option(
+        ("--file",),
+        "a Mach-O binary, a .framework or a .app; repeat for more",
+        "PATH",
+        repeats=True,
+    ),
     Option(("--arch",), "the slice of a fat file; arm64 by default", "ARCH"),
     Option(("--core",), "a core file; --file then gives its executable first", "PATH"),
 )

@@ -37,7 +37,11 @@ def lldb_command() -> list[str]:
     linked = [record.read_text(encoding="utf-8")] if record.exists() else []
     lldb = find("OBJCSCOPE_LLDB", *linked, "lldb-19", "lldb")
     if os.path.realpath(lldb) in linked and not os.environ.get("OBJCSCOPE_NO_PLUGIN"):
-        return [lldb, "-O", f"plugin load {lldb_quoted(os.path.join(PACKAGE, 'libobjcscope_lldb.so'))}"]
+        return [
+            lldb,
+            "-O",
+            f"plugin load {lldb_quoted(os.path.join(PACKAGE, 'libobjcscope_lldb.so'))}",
+        ]
     return [lldb, "-O", f"command script import {lldb_quoted(PACKAGE)}"]
 
 
@@ -49,7 +53,9 @@ def query_core(name: str, args: Namespace) -> Any:
     """The result of a command on a core, which a batch LLDB opens."""
     for path in (args.core, *(args.file or [])):
         if not os.path.isfile(path):
-            raise Error(f"{path} is not a file; with --core, give the core and the binaries themselves")
+            raise Error(
+                f"{path} is not a file; with --core, give the core and the binaries themselves"
+            )
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "request.json")
         exchange.write_text(json.dumps([name, vars(args)]), encoding="utf-8")
@@ -65,7 +71,9 @@ def query_core(name: str, args: Namespace) -> Any:
         )
         outcome = json.loads(exchange.read_text(encoding="utf-8") or "[]")
     if not isinstance(outcome, dict):
-        raise Error(f"LLDB gave no answer on {args.core}: {' '.join(finished.stderr.split())[:500]}")
+        raise Error(
+            f"LLDB gave no answer on {args.core}: {' '.join(finished.stderr.split())[:500]}"
+        )
     if outcome["failed"]:
         raise Error(outcome["text"])
     return json.loads(outcome["text"])

@@ -11,7 +11,15 @@ from objcscope.errors import Error
 
 # What a notes app or a web page makes of the quotes, dashes and spaces in a pasted command.
 _TYPOGRAPHY = str.maketrans(
-    {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\u2014": "--", "\u2013": "-", "\xa0": " "}
+    {
+        "\u201c": '"',
+        "\u201d": '"',
+        "\u2018": "'",
+        "\u2019": "'",
+        "\u2014": "--",
+        "\u2013": "-",
+        "\xa0": " ",
+    }
 )
 
 
@@ -59,7 +67,9 @@ class _Parser(argparse.ArgumentParser):
         raise Error(f"{message}; see `{self.prog} --help`")
 
 
-def parse(prefix: str, command: Command, words: list[str], more: tuple[Option, ...] = ()) -> argparse.Namespace:
+def parse(
+    prefix: str, command: Command, words: list[str], more: tuple[Option, ...] = ()
+) -> argparse.Namespace:
     """`operand` holds all the words that are not flags, or None."""
     parser = _Parser(prog=f"{prefix} {command.name}", add_help=False, allow_abbrev=False)
     options = (*command.options, *COMMON, *more)
@@ -70,8 +80,12 @@ def parse(prefix: str, command: Command, words: list[str], more: tuple[Option, .
     rest = [word for word in rest if word != "--"]
     for word in rest:
         if word.startswith("-") and not word.startswith(("-[", "->")):
-            close = difflib.get_close_matches(word, [flag for each in options for flag in each.flags], 1, 0.7)
-            parser.error(f"there is no flag {word}" + (f" (did you mean {close[0]}?)" if close else ""))
+            close = difflib.get_close_matches(
+                word, [flag for each in options for flag in each.flags], 1, 0.7
+            )
+            parser.error(
+                f"there is no flag {word}" + (f" (did you mean {close[0]}?)" if close else "")
+            )
     args.operand = " ".join(rest) or None
     if args.operand and not command.operand:
         parser.error(f"{command.name} takes only flags, not '{args.operand}'")
@@ -91,5 +105,7 @@ def roots(args: argparse.Namespace) -> dict[str, int]:
             if not 0 <= found[name] < 2**64:
                 raise ValueError
         except ValueError:
-            raise Error(f"--root takes NAME=ADDRESS, not '{each}'; `objc doctor` lists the names") from None
+            raise Error(
+                f"--root takes NAME=ADDRESS, not '{each}'; `objc doctor` lists the names"
+            ) from None
     return found

@@ -36,7 +36,9 @@ class Command(NamedTuple):
 
     @property
     def usage(self) -> str:
-        own = [f"[{each.flags[0]}{' ' + each.value if each.value else ''}]" for each in self.options]
+        own = [
+            f"[{each.flags[0]}{' ' + each.value if each.value else ''}]" for each in self.options
+        ]
         return " ".join(filter(None, [self.name, self.operand, *own]))
 
     def help(self, prefix: str, more: tuple[Option, ...] = ()) -> str:

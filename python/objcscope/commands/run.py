@@ -110,11 +110,20 @@ def guarded(work: Callable[[], str]) -> Outcome:
     except BaseException as error:
         if os.environ.get("OBJCSCOPE_TRACEBACK"):
             sys.excepthook(type(error), error, error.__traceback__)
-        message = f"objcscope has a bug ({error!r}); please report it with the output of `objc doctor`"
+        message = (
+            f"objcscope has a bug ({error!r}); please report it with the output of `objc doctor`"
+        )
     return Outcome(printable(message), failed=True)
 
 
-def run_line(prefix: str, command: Command, line: str, scope: Scope, colour: bool, interrupted: Callable[[], bool]) -> Outcome:
+def run_line(
+    prefix: str,
+    command: Command,
+    line: str,
+    scope: Scope,
+    colour: bool,
+    interrupted: Callable[[], bool],
+) -> Outcome:
     """One command as typed at a debugger's prompt."""
 
     def work() -> str:

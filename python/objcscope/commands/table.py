@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from objcscope.results import Side
 
 IMAGE = Option(("-m", "--image"), "only this image: a name or a pattern", "IMAGE")
-SIDES = (Option(("-i", "--instance"), "instance methods only"), Option(("-c", "--class"), "class methods only"))
+SIDES = (
+    Option(("-i", "--instance"), "instance methods only"),
+    Option(("-c", "--class"), "class methods only"),
+)
 DOT = Option(("--dot",), "print a Graphviz picture")
 
 
@@ -29,7 +32,13 @@ def _methods(scope: Scope, args: Namespace) -> Any:
         raise Error("give either a class or --all, as in `objc methods NSObject`")
     if args.all and args.inherited:
         raise Error("--inherited needs one class; --all lists the superclasses anyway")
-    return scope.methods(args.operand, side=_side(args), selector=args.selector, image=args.image, inherited=args.inherited)
+    return scope.methods(
+        args.operand,
+        side=_side(args),
+        selector=args.selector,
+        image=args.image,
+        inherited=args.inherited,
+    )
 
 
 def _frame(scope: Scope, args: Namespace) -> Any:
@@ -175,7 +184,9 @@ COMMANDS = {
             "Worst first. Each finding gives the command that shows its evidence. On the command line,\n"
             "the exit status is 0 when clean, 1 with findings and 2 on an error.",
             ("", "--json --output accepted.json", "--baseline accepted.json"),
-            lambda scope, args: scope.audit(image=args.image, system=args.system, baseline=args.baseline),
+            lambda scope, args: scope.audit(
+                image=args.image, system=args.system, baseline=args.baseline
+            ),
             (
                 IMAGE,
                 Option(("--system",), "include findings wholly inside system images"),

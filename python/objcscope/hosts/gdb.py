@@ -24,7 +24,9 @@ class _Prefix(gdb.Command):  # type: ignore[misc]
         from objcscope.render.page import printable
 
         if line.strip():
-            raise gdb.GdbError(f"there is no command '{printable(line.split()[0])}'; `help {self._prefix}` lists them")
+            raise gdb.GdbError(
+                f"there is no command '{printable(line.split()[0])}'; `help {self._prefix}` lists them"
+            )
         gdb.execute(f"help {self._prefix}")
 
 
@@ -42,7 +44,9 @@ class _Handler(gdb.Command):  # type: ignore[misc]
         self.dont_repeat()
         colour = from_tty and gdb.parameter("style enabled") and os.isatty(1)
         # Ctrl-C needs no polling here: GDB raises KeyboardInterrupt in the progress callback.
-        outcome = run_line(self._prefix, self._command, line, Scope.from_gdb(), colour, lambda: False)
+        outcome = run_line(
+            self._prefix, self._command, line, Scope.from_gdb(), colour, lambda: False
+        )
         if outcome.failed:
             raise gdb.GdbError(outcome.text)
         gdb.write(outcome.text)

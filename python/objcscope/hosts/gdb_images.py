@@ -10,7 +10,9 @@ from typing import NamedTuple
 import gdb
 
 _OBJECT_FILE = re.compile(r"^(?:Exec|Object) file:\s+`(.*)', ", re.MULTILINE)
-_SECTION = re.compile(r"^ *\[\d+\] +(0x\w+)->(0x\w+) at (0x\w+): (\S+) ALLOC(?!.*THREAD_LOCAL)", re.MULTILINE)
+_SECTION = re.compile(
+    r"^ *\[\d+\] +(0x\w+)->(0x\w+) at (0x\w+): (\S+) ALLOC(?!.*THREAD_LOCAL)", re.MULTILINE
+)
 
 
 class _Image(NamedTuple):
@@ -30,10 +32,19 @@ def _loaded_images() -> list[_Image]:
     images = []
     for path, listing in zip(parts[::2], parts[1::2]):
         # A core's own sections follow the last object file's.
-        rows = [(name, int(start, 16), int(end, 16), int(offset, 16)) for start, end, offset, name in _SECTION.findall(listing.partition("\nCore file:")[0])]
+        rows = [
+            (name, int(start, 16), int(end, 16), int(offset, 16))
+            for start, end, offset, name in _SECTION.findall(listing.partition("\nCore file:")[0])
+        ]
         if rows and path not in separate_debug:
             _, start, _, offset = min(rows, key=lambda row: row[1])
-            images.append(_Image(path, start - offset, [(name, start, end - start) for name, start, end, _ in rows]))
+            images.append(
+                _Image(
+                    path,
+                    start - offset,
+                    [(name, start, end - start) for name, start, end, _ in rows],
+                )
+            )
     return images
 
 
@@ -43,7 +54,9 @@ def _symbol_table(image: _Image) -> str:
     if key not in _symbol_tables:
         quoted = "".join("\\" + each if each in " \\'\"" else each for each in image.path)
         usable = image.path.isprintable()  # A newline in a path would begin another command.
-        _symbol_tables[key] = gdb.execute(f"maint print msymbols -objfile {quoted}", to_string=True) if usable else ""
+        _symbol_tables[key] = (
+            gdb.execute(f"maint print msymbols -objfile {quoted}", to_string=True) if usable else ""
+        )
     return _symbol_tables[key]
 
 
@@ -51,12 +64,17 @@ class Images:
     def __init__(self) -> None:
         self._images = _loaded_images()
         self._extents = sorted(
-            (start, start + size, index) for index, image in enumerate(self._images) for _, start, size in image.sections
+            (start, start + size, index)
+            for index, image in enumerate(self._images)
+            for _, start, size in image.sections
         )
 
     def images(self) -> list[tuple[str, str, int]]:
         paths = (each.path.removeprefix("target:") for each in self._images)
-        return [(path, path if os.path.isfile(path) else "", each.header) for path, each in zip(paths, self._images)]
+        return [
+            (path, path if os.path.isfile(path) else "", each.header)
+            for path, each in zip(paths, self._images)
+        ]
 
     def sections(self, image: int) -> list[tuple[str, int, int]]:
         return self._images[image].sections
@@ -71,7 +89,9 @@ class Images:
         for each in self._images if image is None else [self._images[image]]:
             table = _symbol_table(each)
             for match in re.finditer(re.escape(f" {name} section "), table):
-                *_, kind, address = table[table.rfind("\n", 0, match.start()) : match.start()].split()
+                *_, kind, address = table[
+                    table.rfind("\n", 0, match.start()) : match.start()
+                ].split()
                 if address.startswith("0x") and kind != "S":  # S is a stub that calls it.
                     addresses.append(int(address, 16))
         return addresses

@@ -30,7 +30,9 @@ def open_target() -> _core.Target:
         raise Error("the process is running; stop it with `interrupt` or a breakpoint")
     architecture = gdb.selected_inferior().architecture().name()
     if architecture not in _ARCHITECTURES:
-        raise Error(f"{architecture} is not supported; objcscope reads x86-64 and arm64", "unsupported")
+        raise Error(
+            f"{architecture} is not supported; objcscope reads x86-64 and arm64", "unsupported"
+        )
     return _core.host_target(GdbHost(_ARCHITECTURES[architecture]))
 
 
@@ -64,7 +66,9 @@ class GdbHost:
             return b""
 
     def symbol_at(self, address: int) -> tuple[str, int] | None:
-        match = _SYMBOL.fullmatch(gdb.format_address(address, self._inferior.progspace, self._architecture))
+        match = _SYMBOL.fullmatch(
+            gdb.format_address(address, self._inferior.progspace, self._architecture)
+        )
         if not match:
             return None
         start = address - int(match[2] or 0)
@@ -74,7 +78,9 @@ class GdbHost:
     @contextmanager
     def _in_thread(self, number: int) -> Iterator[None]:
         """GDB unwinds only the selected thread, and by default stops at main."""
-        others = [each for each in self._inferior.threads() if each.num == number != self._thread.num]
+        others = [
+            each for each in self._inferior.threads() if each.num == number != self._thread.num
+        ]
         selected = gdb.selected_frame()
         with gdb.with_parameter("backtrace past-main", True):
             try:
@@ -114,7 +120,10 @@ class GdbHost:
     def threads(self) -> list[tuple[int, bool, str]]:
         selected = self._thread.num
         numbers = sorted(each.num for each in self._inferior.threads() if each.is_stopped())
-        return [(number, number == selected, self._signal() if number == selected else "") for number in numbers]
+        return [
+            (number, number == selected, self._signal() if number == selected else "")
+            for number in numbers
+        ]
 
     def frames(self, thread: int, limit: int) -> list[tuple[int, int, int, str, bool]]:
         pointer = "rbp" if self._arch == "x86_64" else "x29"

@@ -36,7 +36,14 @@ def _describe(value: gdb.Value, name: str) -> Variable:
     kind = _kind(type_)
     number = None if kind in ("floating", "other") else bits(value)
     named = type_.code == gdb.TYPE_CODE_ENUM and number is not None
-    return name, kind, type_.sizeof, _address(value), number, value.format_string(raw=True) if named else ""
+    return (
+        name,
+        kind,
+        type_.sizeof,
+        _address(value),
+        number,
+        value.format_string(raw=True) if named else "",
+    )
 
 
 def _children(value: gdb.Value, name: str, room: int) -> list[tuple[gdb.Value, str]]:
@@ -45,8 +52,16 @@ def _children(value: gdb.Value, name: str, room: int) -> list[tuple[gdb.Value, s
     if type_.code == gdb.TYPE_CODE_ARRAY:
         count = type_.range()[1] + 1
         return [(value[i], f"{name}[{i}]") for i in range(count if count <= room else 0)]
-    fields = [each for each in type_.fields() if hasattr(each, "bitpos")] if type_.code in _RECORDS else []
-    return [(value[each], f"{name}.{each.name}" if each.name else name) for each in fields if len(fields) <= room]
+    fields = (
+        [each for each in type_.fields() if hasattr(each, "bitpos")]
+        if type_.code in _RECORDS
+        else []
+    )
+    return [
+        (value[each], f"{name}.{each.name}" if each.name else name)
+        for each in fields
+        if len(fields) <= room
+    ]
 
 
 def _flatten(value: gdb.Value, name: str, end: int, out: list[Variable]) -> None:

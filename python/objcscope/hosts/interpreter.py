@@ -14,10 +14,16 @@ def mismatch() -> str | None:
     try:
         importlib.import_module("objcscope._core")
     except ImportError as error:
-        built = [name for name in sorted(os.listdir(PACKAGE)) if name.startswith("_core.") and name.endswith(".so")]
+        built = [
+            name
+            for name in sorted(os.listdir(PACKAGE))
+            if name.startswith("_core.") and name.endswith(".so")
+        ]
         version = f"{sys.version_info[0]}.{sys.version_info[1]}"
         apple = "Xcode" in sys.prefix or "CommandLineTools" in sys.prefix
-        python = "xcrun python3" if apple else os.path.join(sys.base_prefix, "bin", f"python{version}")
+        python = (
+            "xcrun python3" if apple else os.path.join(sys.base_prefix, "bin", f"python{version}")
+        )
         return (
             f"objcscope: this debugger runs Python {version}, which cannot load "
             f"{', '.join(built) or 'the compiled module'} ({error}). In objcscope's source folder, run:\n"

@@ -33,7 +33,14 @@ class _Handler:
         from objcscope.commands.run import run_line
 
         interrupted = debugger.GetCommandInterpreter().WasInterrupted
-        outcome = run_line(self.prefix, self.command, line, Scope.from_lldb(context), debugger.GetUseColor(), interrupted)
+        outcome = run_line(
+            self.prefix,
+            self.command,
+            line,
+            Scope.from_lldb(context),
+            debugger.GetUseColor(),
+            interrupted,
+        )
         if outcome.failed:
             result.SetError(outcome.text)
         else:
@@ -46,7 +53,10 @@ def _is_taken(debugger: Any, name: str) -> bool:
     matches = lldb.SBStringList()
     commands.HandleCompletion(name, len(name), 0, -1, matches)
     return bool(
-        commands.CommandExists(name) or commands.UserCommandExists(name) or commands.AliasExists(name) or name in list(matches)[1:]
+        commands.CommandExists(name)
+        or commands.UserCommandExists(name)
+        or commands.AliasExists(name)
+        or name in list(matches)[1:]
     )
 
 
@@ -70,7 +80,9 @@ def register(debugger: Any) -> None:
             # LLDB finds a handler by its dotted name.
             name = f"{prefix}_{command.name}"
             globals()[name] = type(name, (_Handler,), {"command": command, "prefix": prefix})
-            debugger.HandleCommand(f"command script add --class {__name__}.{name} {prefix} {command.name}")
+            debugger.HandleCommand(
+                f"command script add --class {__name__}.{name} {prefix} {command.name}"
+            )
 
 
 def use_plugin() -> None:

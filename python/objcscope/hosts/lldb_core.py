@@ -23,7 +23,9 @@ def _open(debugger: Any, core: str, files: list[str]) -> None:
     # Once LLDB has seen a file, it matches it to the core's image by UUID.
     for path in files[1:]:
         if not target.AddModule(path, None, None).IsValid():
-            raise Error(f"LLDB cannot open {path}; give an image that the core's process had loaded")
+            raise Error(
+                f"LLDB cannot open {path}; give an image that the core's process had loaded"
+            )
     if not target.LoadCore(core, error).IsValid():
         raise Error(f"{core} is not a core that LLDB can open: {error.GetCString()}")
     debugger.SetSelectedTarget(target)

@@ -31,19 +31,32 @@ def open_target(context: Any) -> _core.Target:
         context = lldb.SBExecutionContext(context)
         target, frame = context.GetTarget(), context.GetFrame()
     state = target.GetProcess().GetState()
-    if state in (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateLaunching, lldb.eStateAttaching):
+    if state in (
+        lldb.eStateRunning,
+        lldb.eStateStepping,
+        lldb.eStateLaunching,
+        lldb.eStateAttaching,
+    ):
         raise Error("the process is running; stop it with `process interrupt` or a breakpoint")
     if state not in (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended):
         cause = "the process has exited" if state == lldb.eStateExited else "there is no process"
         raise Error(f"{cause}; `run` to a breakpoint, attach, or load a core")
-    if not target.GetTriple().startswith(("x86_64", "arm64", "aarch64")) or target.GetAddressByteSize() != 8:
-        raise Error(f"{target.GetTriple()} is not supported; objcscope reads x86-64 and arm64", "unsupported")
+    if (
+        not target.GetTriple().startswith(("x86_64", "arm64", "aarch64"))
+        or target.GetAddressByteSize() != 8
+    ):
+        raise Error(
+            f"{target.GetTriple()} is not supported; objcscope reads x86-64 and arm64",
+            "unsupported",
+        )
     selected = (frame.GetThread().GetIndexID(), frame.GetFrameID()) if frame.IsValid() else None
     if not plugin_loaded:
         return _core.host_target(LldbHost(target, selected))
     debugger = target.GetDebugger()
     plugin = os.path.join(PACKAGE, "libobjcscope_lldb.so")
-    return _core.plugin_target(plugin, debugger.GetID(), debugger.GetIndexOfTarget(target), selected)
+    return _core.plugin_target(
+        plugin, debugger.GetID(), debugger.GetIndexOfTarget(target), selected
+    )
 
 
 def _real_name(name: str | None) -> str:
@@ -75,7 +88,13 @@ class LldbHost:
             if header != _INVALID:
                 self._by_header[header] = len(images)
                 self._modules.append(module)
-                images.append((module.GetPlatformFileSpec().fullpath or "", module.GetFileSpec().fullpath or "", header))
+                images.append(
+                    (
+                        module.GetPlatformFileSpec().fullpath or "",
+                        module.GetFileSpec().fullpath or "",
+                        header,
+                    )
+                )
         return images
 
     def _leaves(self, segment: Any) -> Iterator[tuple[str, int, int]]:
@@ -85,7 +104,11 @@ class LldbHost:
                 yield section.GetName() or "", address, section.GetByteSize()
 
     def sections(self, image: int) -> list[tuple[str, int, int]]:
-        return [leaf for segment in self._modules[image].section_iter() for leaf in self._leaves(segment)]
+        return [
+            leaf
+            for segment in self._modules[image].section_iter()
+            for leaf in self._leaves(segment)
+        ]
 
     def image_at(self, address: int) -> int | None:
         module = self._target.ResolveLoadAddress(address).GetModule()
@@ -108,12 +131,24 @@ class LldbHost:
 
     def _signal(self, thread: Any) -> str:
         if thread.GetStopReason() == lldb.eStopReasonSignal:
-            return self._process.GetUnixSignals().GetSignalAsCString(thread.GetStopReasonDataAtIndex(0)) or ""
-        return thread.GetStopDescription(128) if thread.GetStopReason() == lldb.eStopReasonException else ""
+            return (
+                self._process.GetUnixSignals().GetSignalAsCString(
+                    thread.GetStopReasonDataAtIndex(0)
+                )
+                or ""
+            )
+        return (
+            thread.GetStopDescription(128)
+            if thread.GetStopReason() == lldb.eStopReasonException
+            else ""
+        )
 
     def threads(self) -> list[tuple[int, bool, str]]:
         selected = self._selected[0] if self._selected else None
-        return [(each.GetIndexID(), each.GetIndexID() == selected, self._signal(each)) for each in self._process]
+        return [
+            (each.GetIndexID(), each.GetIndexID() == selected, self._signal(each))
+            for each in self._process
+        ]
 
     def _frame(self, thread: int, index: int) -> Any:
         return self._process.GetThreadByIndexID(thread).GetFrameAtIndex(index)
@@ -125,7 +160,15 @@ class LldbHost:
             if not frame.IsValid():
                 break
             inlined = frame.IsInlined() or frame.IsArtificial()
-            frames.append((frame.GetPC(), frame.GetSP(), frame.GetFP(), _real_name(frame.GetFunctionName()), inlined))
+            frames.append(
+                (
+                    frame.GetPC(),
+                    frame.GetSP(),
+                    frame.GetFP(),
+                    _real_name(frame.GetFunctionName()),
+                    inlined,
+                )
+            )
         return frames
 
     def selected_frame(self) -> tuple[int, int] | None:

@@ -46,14 +46,25 @@ def _describe(value: Any, name: str) -> Variable:
     flags = _flags(value)
     kind = next((kind for mask, kind in _KINDS if flags & mask), "other")
     summary = value.GetValue() if flags & lldb.eTypeIsEnumeration else None
-    return name, kind, value.GetByteSize(), _address(value), None if kind == "floating" else bits(value), summary or ""
+    return (
+        name,
+        kind,
+        value.GetByteSize(),
+        _address(value),
+        None if kind == "floating" else bits(value),
+        summary or "",
+    )
 
 
 def _flatten(value: Any, name: str, end: int, out: list[Variable]) -> None:
     flags = _flags(value)
     array = flags & lldb.eTypeIsArray
     room = max(end - len(out), 0)
-    count = value.GetNumChildren(room + 1) if array or flags & (lldb.eTypeIsStructUnion | lldb.eTypeIsClass) else 0
+    count = (
+        value.GetNumChildren(room + 1)
+        if array or flags & (lldb.eTypeIsStructUnion | lldb.eTypeIsClass)
+        else 0
+    )
     # What is too large to list, or not in memory, stands whole under its own name.
     if not 0 < count <= room or _address(value) is None:
         out.append(_describe(value, name))

@@ -17,11 +17,20 @@ def _buckets(page: Page, name: str, table: TableInfo | None, indent: int) -> Non
     if table is None:
         page.prose(dim(f"{name} is a libc++ map in this release, with no buckets to show"), indent)
         return
-    sizes = [count(table["entries"], "entry", "entries"), count(table["tombstones"], "tombstone"), count(table["capacity"], "bucket")]
+    sizes = [
+        count(table["entries"], "entry", "entries"),
+        count(table["tombstones"], "tombstone"),
+        count(table["capacity"], "bucket"),
+    ]
     page.prose(dim(f"{name} {table['address']}: {', '.join(sizes)}"), indent)
     page.table(
         (
-            [f"[{each['index']}]", each["state"], each["stored_key"], f"= -{each['key']}" if each["key"] and each["key"] != each["stored_key"] else ""]
+            [
+                f"[{each['index']}]",
+                each["state"],
+                each["stored_key"],
+                f"= -{each['key']}" if each["key"] and each["key"] != each["stored_key"] else "",
+            ]
             for each in table["buckets"]
         ),
         indent + 2,
@@ -57,7 +66,11 @@ def reference(edge: Edge) -> str:
 
 def dot(result: AssocResult) -> str:
     edges = [edge for cycle in result["cycles"] or [] for edge in cycle]
-    graph = Graph("Associations: retained (solid), assigned (dashed)" + (", in a cycle (red)" if edges else ""), "LR")
+    graph = Graph(
+        "Associations: retained (solid), assigned (dashed)"
+        + (", in a cycle (red)" if edges else ""),
+        "LR",
+    )
     labels = {edge["holder"]: f"<{edge['holder_class']} {edge['holder']}>" for edge in edges}
     in_cycle = {(edge["holder"], edge["key_info"]["raw"]) for edge in edges if edge["key_info"]}
     for holder in result["objects"]:
@@ -66,9 +79,21 @@ def dot(result: AssocResult) -> str:
             labels[each["value"]] = values.value(each["value_info"])
             if (holder["address"], each["key"]) not in in_cycle:
                 label = f"{values.key(each['key_info'])} ({each['policy_name']})"
-                graph.edge(f"o{holder['address']}", f"o{each['value']}", label, style="solid" if each["policy"] & 0xFF else "dashed")
+                graph.edge(
+                    f"o{holder['address']}",
+                    f"o{each['value']}",
+                    label,
+                    style="solid" if each["policy"] & 0xFF else "dashed",
+                )
     for edge in edges:
-        graph.edge(f"o{edge['holder']}", f"o{edge['held']}", reference(edge), color=ALERT, fontcolor=ALERT, penwidth="2")
+        graph.edge(
+            f"o{edge['holder']}",
+            f"o{edge['held']}",
+            reference(edge),
+            color=ALERT,
+            fontcolor=ALERT,
+            penwidth="2",
+        )
     for address, label in labels.items():
         graph.box(f"o{address}", label)
     return graph.finish()

@@ -40,9 +40,17 @@ def _consequence(finding: Finding) -> str:
             f"dangling pointer. {_SURENESS[finding['confidence']]}"
         )
     if kind == "duplicate-class":
-        found = f"The name finds the one in {finding['holds']}, but" if finding["holds"] else "The name finds only one, and"
+        found = (
+            f"The name finds the one in {finding['holds']}, but"
+            if finding["holds"]
+            else "The name finds only one, and"
+        )
         return f"{found} each image's code uses its own, so casts fail and categories and singletons are split."
-    differ = " Their type encodings differ, so some callers pass or expect the wrong values." if finding["types_differ"] else ""
+    differ = (
+        " Their type encodings differ, so some callers pass or expect the wrong values."
+        if finding["types_differ"]
+        else ""
+    )
     return {
         "shadowed": f"{first} wins, and the one in {series(others)} never runs.",
         "hides-inherited": f"{first} hides the method that {finding['class']} inherits from {series(others)}.",
@@ -59,22 +67,54 @@ def _evidence(finding: Finding) -> str:
         return f"classes {finding['class']}" if plain else f"class {address}"
     if selector is None:
         return f"assoc {address}" if finding["association"] else f"object {address}"
-    words = ["methods", finding["class"] if plain else address, "-c" if finding["side"] == "class" else "-i"]
+    words = [
+        "methods",
+        finding["class"] if plain else address,
+        "-c" if finding["side"] == "class" else "-i",
+    ]
     words += ["-s", selector] if _PLAIN.fullmatch(selector) else []
     return " ".join([*words, "--inherited"] if kind == "hides-inherited" else words)
 
 
 def _finding(page: Page, finding: Finding, sources: str) -> None:
-    severity = {"high": bad, "medium": notable, "low": dim}[finding["severity"]](f"{finding['severity']:6}")
+    severity = {"high": bad, "medium": notable, "low": dim}[finding["severity"]](
+        f"{finding['severity']:6}"
+    )
     page.gap()
     page.line(f"{severity}  {finding['kind']}  {bold(_subject(finding))}")
     page.prose(_consequence(finding), 8)
     if finding["edges"]:
-        page.table(([f"<{edge['holder_class']} {edge['holder']}>", reference(edge), f"→ {edge['held_class']}"] for edge in finding["edges"]), 10)
+        page.table(
+            (
+                [
+                    f"<{edge['holder_class']} {edge['holder']}>",
+                    reference(edge),
+                    f"→ {edge['held_class']}",
+                ]
+                for edge in finding["edges"]
+            ),
+            10,
+        )
     elif not finding["association"]:
-        extra = finding["types"] if finding["types_differ"] else finding["addresses"] if finding["kind"] == "duplicate-class" else []
-        page.table(zip_longest(finding["owners"], [image or "no image" for image in finding["images"]], extra, fillvalue=""), 10)
-    page.line(dim(f"        see: {'objcscope' if sources else 'objc'} {_evidence(finding)}{sources}"))
+        extra = (
+            finding["types"]
+            if finding["types_differ"]
+            else finding["addresses"]
+            if finding["kind"] == "duplicate-class"
+            else []
+        )
+        page.table(
+            zip_longest(
+                finding["owners"],
+                [image or "no image" for image in finding["images"]],
+                extra,
+                fillvalue="",
+            ),
+            10,
+        )
+    page.line(
+        dim(f"        see: {'objcscope' if sources else 'objc'} {_evidence(finding)}{sources}")
+    )
 
 
 def text(page: Page, result: AuditResult, args: Namespace) -> None:
@@ -82,9 +122,17 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
     kind = "new finding" if args.baseline else "finding"
     accepted = f"; {result['in_baseline']:,} in the baseline" if args.baseline else ""
     checked = f"{count(result['classes_checked'], 'class', 'classes')} and {count(result['methods_checked'], 'method')}"
-    page.line(bold(f"{count(len(findings), kind) if findings else f'No {kind}s'} in {checked}{accepted}"))
-    flags = {"--core": [getattr(args, "core", None)], "--file": getattr(args, "file", None) or [], "--arch": [getattr(args, "arch", None)]}
-    sources = "".join(f" {flag} {shlex.quote(each)}" for flag in flags for each in flags[flag] if each)
+    page.line(
+        bold(f"{count(len(findings), kind) if findings else f'No {kind}s'} in {checked}{accepted}")
+    )
+    flags = {
+        "--core": [getattr(args, "core", None)],
+        "--file": getattr(args, "file", None) or [],
+        "--arch": [getattr(args, "arch", None)],
+    }
+    sources = "".join(
+        f" {flag} {shlex.quote(each)}" for flag in flags for each in flags[flag] if each
+    )
     for finding in findings:
         _finding(page, finding, sources)
     if result["methods_without_evidence"]:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 def _source(entry: CacheEntry) -> str:
     if entry["agrees"] is False:
-        return bad(f"holds {entry['symbol'] or 'other code'}, but the lists give {entry['expected'] or 'nothing'}")
+        return bad(
+            f"holds {entry['symbol'] or 'other code'}, but the lists give {entry['expected'] or 'nothing'}"
+        )
     return "forwarded" if entry["forwards"] else entry["owner"] or "not checked"
 
 
@@ -27,10 +29,19 @@ def text(page: Page, result: CacheResult, args: Namespace) -> None:
     page.line(bold(f"{result['class']}: {count(len(result['entries']), 'cached method')}{verdict}"))
     for cache in result["caches"]:
         kind = "preoptimised " if cache["preoptimized"] else ""
-        size = f"{cache['occupied']} of {cache['capacity']} buckets at {cache['buckets']}" if cache["capacity"] else "empty"
+        size = (
+            f"{cache['occupied']} of {cache['capacity']} buckets at {cache['buckets']}"
+            if cache["capacity"]
+            else "empty"
+        )
         page.heading(f"{kind}{cache['side']} cache: {size}")
         page.table(
-            [f"[{entry['index']}]", values.sign(entry["side"]) + entry["selector"], entry["imp"], _source(entry)]
+            [
+                f"[{entry['index']}]",
+                values.sign(entry["side"]) + entry["selector"],
+                entry["imp"],
+                _source(entry),
+            ]
             for entry in result["entries"]
             if entry["side"] == cache["side"]
         )

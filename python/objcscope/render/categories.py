@@ -21,7 +21,9 @@ def text(page: Page, result: CategoriesResult, args: Namespace) -> None:
     page.gap()
     waiting = "attached on first use" if result["prediction"] else notable("waiting")
     for each in categories:
-        page.line(f"  {bold(each['owner'])}   {each['image']}   {'attached' if each['attached'] else waiting}")
+        page.line(
+            f"  {bold(each['owner'])}   {each['image']}   {'attached' if each['attached'] else waiting}"
+        )
         adds = [
             *(f"-{selector}" for selector in each["instance_methods"]),
             *(f"+{selector}" for selector in each["class_methods"]),

@@ -26,14 +26,22 @@ def _structures(page: Page, title: str, data: ClassObject) -> None:
     page.line(f"  isa {data['isa']}, superclass {data['superclass']}")
     page.prose(
         f"class_ro_t      {ro['address']}  instanceStart {ro['instance_start']}, instanceSize {ro['instance_size']}, "
-        f"flags {ro['flags']} {' '.join(ro['flag_names'])}", 2, 16
+        f"flags {ro['flags']} {' '.join(ro['flag_names'])}",
+        2,
+        16,
     )
     if rw:
-        page.prose(f"class_rw_t      {rw['address']}  flags {rw['flags']} {' '.join(rw['flag_names'])}", 2, 16)
+        page.prose(
+            f"class_rw_t      {rw['address']}  flags {rw['flags']} {' '.join(rw['flag_names'])}",
+            2,
+            16,
+        )
         page.line(f"  class_rw_ext_t  {rw['ext'] or 'none'}")
     else:
         page.line("  class_rw_t      none until it is realized")
-    page.prose("method lists    " + ("; ".join(": ".join(row) for row in _lists(data)) or "none"), 2, 16)
+    page.prose(
+        "method lists    " + ("; ".join(": ".join(row) for row in _lists(data)) or "none"), 2, 16
+    )
 
 
 def _owner(owner: str, attached: bool) -> str:
@@ -45,7 +53,10 @@ def text(page: Page, result: ClassResult, args: Namespace) -> None:
     notes = ", ".join(filter(None, [result["image"], state, values.class_notes(result)]))
     page.line(f"{bold(result['name'])}: {notes}")
     for other in result["namesakes"]:
-        page.prose(notable(f"Another class has this name: {other['address']} in {other['image']}.") + f" {values.class_notes(other)}")
+        page.prose(
+            notable(f"Another class has this name: {other['address']} in {other['image']}.")
+            + f" {values.class_notes(other)}"
+        )
     page.gap()
     page.prose(f"superclasses  {values.chain(result['chain'])}", 2, 14)
     if not result["class"]:
@@ -58,20 +69,36 @@ def text(page: Page, result: ClassResult, args: Namespace) -> None:
     if result["metaclass"]:
         _structures(page, "metaclass", result["metaclass"])
     if result["ivars"]:
-        page.heading("ivars" if result["class"]["rw"] else "ivars (the offsets may slide when it is realized)")
+        page.heading(
+            "ivars"
+            if result["class"]["rw"]
+            else "ivars (the offsets may slide when it is realized)"
+        )
         page.table(
-            [f"+{each['offset']:#04x}", each["name"], each["type"], count(each["size"], "byte"), each["ownership"] or ""]
+            [
+                f"+{each['offset']:#04x}",
+                each["name"],
+                each["type"],
+                count(each["size"], "byte"),
+                each["ownership"] or "",
+            ]
             for each in result["ivars"]
         )
     if result["properties"]:
         page.heading("properties")
         page.table(
-            [("+" if each["side"] == "class" else "") + each["name"], each["attributes"], _owner(each["owner"], each["attached"])]
+            [
+                ("+" if each["side"] == "class" else "") + each["name"],
+                each["attributes"],
+                _owner(each["owner"], each["attached"]),
+            ]
             for each in result["properties"]
         )
     if result["protocols"]:
         page.heading("protocols")
-        page.table([each["name"], _owner(each["owner"], each["attached"])] for each in result["protocols"])
+        page.table(
+            [each["name"], _owner(each["owner"], each["attached"])] for each in result["protocols"]
+        )
 
 
 def dot(result: ClassResult) -> str:
@@ -81,7 +108,11 @@ def dot(result: ClassResult) -> str:
     for index, cls in enumerate(chain):
         own, meta = (result["class"], result["metaclass"]) if index == 0 else (None, None)
         graph.box(f"c{index}", f"{cls['name']} {cls['address']}", _lists(own) if own else [])
-        graph.box(f"m{index}", f"metaclass of {cls['name']} {cls['metaclass'] or ''}", _lists(meta) if meta else [])
+        graph.box(
+            f"m{index}",
+            f"metaclass of {cls['name']} {cls['metaclass'] or ''}",
+            _lists(meta) if meta else [],
+        )
         graph.same_rank(f"c{index}", f"m{index}")
         graph.edge(f"c{index}", f"m{index}", "isa", style="dashed")
         if index < root:

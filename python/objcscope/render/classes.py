@@ -15,13 +15,21 @@ if TYPE_CHECKING:
 def text(page: Page, result: ClassesResult, args: Namespace) -> None:
     classes = result["classes"]
     if not classes and args.operand:
-        page.line(f"No class matches '{args.operand}'. Try a pattern such as '*{args.operand.strip('*')}*'.")
+        page.line(
+            f"No class matches '{args.operand}'. Try a pattern such as '*{args.operand.strip('*')}*'."
+        )
         return
     realized = sum(each["realized"] for each in classes)
     page.line(bold(f"{count(len(classes), 'class', 'classes')}, {realized:,} realized"))
     page.gap()
     page.table(
-        [each["name"], each["address"], each["image"] or "", "realized" if each["realized"] else "unrealized", values.class_notes(each)]
+        [
+            each["name"],
+            each["address"],
+            each["image"] or "",
+            "realized" if each["realized"] else "unrealized",
+            values.class_notes(each),
+        ]
         for each in classes
     )
     page.narrow(len(classes), "give a pattern such as 'My*', or -m IMAGE")

@@ -13,28 +13,53 @@ if TYPE_CHECKING:
 
 def text(page: Page, result: DoctorResult, args: Namespace) -> None:
     runtime = result["runtime"]
-    verdict = "the layout fits" if result["ok"] else bad("the layout does not fit, so other answers may be wrong")
+    verdict = (
+        "the layout fits"
+        if result["ok"]
+        else bad("the layout does not fit, so other answers may be wrong")
+    )
     cpu = "arm64e" if runtime["arm64e"] else runtime["arch"]
     page.line(f"{bold('objc4-' + runtime['release'])} on {cpu} {runtime['platform']}: {verdict}")
-    chosen = {"source-version": "libobjc's source version", "exports": "libobjc's exports, a lower bound", "user": "--runtime", "assumed": "default"}
+    chosen = {
+        "source-version": "libobjc's source version",
+        "exports": "libobjc's exports, a lower bound",
+        "user": "--runtime",
+        "assumed": "default",
+    }
     page.gap()
     page.table(
         [
             ["tool", result["tool"]],
             ["libobjc", f"{runtime['image']} (one of {runtime['images']} images)"],
-            ["release", f"{runtime['release']}, first in macOS {runtime['first_macos']}; chosen by {chosen[runtime['source']]}"],
-            ["evidence", f"source version {runtime['source_version'] or 'absent'}; exports of {runtime['release_by_exports']} or later"],
+            [
+                "release",
+                f"{runtime['release']}, first in macOS {runtime['first_macos']}; chosen by {chosen[runtime['source']]}",
+            ],
+            [
+                "evidence",
+                f"source version {runtime['source_version'] or 'absent'}; exports of {runtime['release_by_exports']} or later",
+            ],
             ["isa", f"{runtime['isa']}, class mask {runtime['isa_class_mask']}"],
-            ["masks", f"class data {runtime['class_data_mask']}, addresses {runtime['address_mask']}"],
+            [
+                "masks",
+                f"class data {runtime['class_data_mask']}, addresses {runtime['address_mask']}",
+            ],
         ]
     )
     page.heading("Roots")
     page.table(
-        [root["name"], f"{root['address']} by {root['source']}" if root["found"] else f"{bad('missing')}: {root['without']}"]
+        [
+            root["name"],
+            f"{root['address']} by {root['source']}"
+            if root["found"]
+            else f"{bad('missing')}: {root['without']}",
+        ]
         for root in result["roots"]
     )
     page.heading("Checks")
     marks = {True: good("ok"), False: bad("FAILED"), None: "-"}
     page.table([check["name"], marks[check["ok"]], check["detail"]] for check in result["checks"])
     if not all(root["found"] for root in result["roots"]):
-        page.paragraph("If you know where a missing root is, pass --root NAME=ADDRESS to any command.")
+        page.paragraph(
+            "If you know where a missing root is, pass --root NAME=ADDRESS to any command."
+        )

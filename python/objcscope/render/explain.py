@@ -22,7 +22,11 @@ _FREED = (
 def _noun(info: Value) -> str:
     if info["kind"] == "object":
         return f"the {info['class']} at {info['raw']}"
-    return f"the {values.value(info)}" if info["kind"] in ("class", "metaclass") else values.value(info)
+    return (
+        f"the {values.value(info)}"
+        if info["kind"] in ("class", "metaclass")
+        else values.value(info)
+    )
 
 
 def _holds(ivar: IvarValue) -> str:
@@ -33,23 +37,36 @@ def _holds(ivar: IvarValue) -> str:
 
 
 def _headline(result: ExplainResult) -> str:
-    receiver, winner, returns, lookup = result["receiver"], result["winner"], result["returns"], result["lookup"]
+    receiver, winner, returns, lookup = (
+        result["receiver"],
+        result["winner"],
+        result["returns"],
+        result["lookup"],
+    )
     sent = f"-{result['selector']}"
     if receiver["kind"] == "nil":
         return "Nothing runs: the receiver is nil, so the send returns nil or zero."
     if receiver["kind"] == "zombie":
-        return f"Aborts: {sent} is sent to a zombie. It was a {receiver['class']}, and has been freed."
+        return (
+            f"Aborts: {sent} is sent to a zombie. It was a {receiver['class']}, and has been freed."
+        )
     if not lookup:
         return f"Crashes in objc_msgSend: {sent} is sent to {receiver['address']}, which is not an object."
     if not winner:
         asked = f"{values.sign(lookup['side'])}[{lookup['class']} {result['selector']}]"
-        return f"Nothing implements {asked}." if lookup["certain"] else f"{asked} is in no list that can be read."
+        return (
+            f"Nothing implements {asked}."
+            if lookup["certain"]
+            else f"{asked} is in no list that can be read."
+        )
     sentence = f"{'Runs' if lookup['certain'] else 'Probably runs'} {resolve.runs(winner)}"
     if returns:
         value = _noun(returns["value_info"]) if returns["value_info"] else returns["value"]
         return f"{sentence}, which returns {value}."
     if receiver["region"] == "stack" and result["ivars"]:
-        objects = [ivar for ivar in result["ivars"] if ivar["type"].startswith("@")] or result["ivars"]
+        objects = [ivar for ivar in result["ivars"] if ivar["type"].startswith("@")] or result[
+            "ivars"
+        ]
         return f"{sentence}, and {series([*map(_holds, objects[:_MOST_IN_HEADLINE])])}."
     return f"{sentence} on {_noun(receiver['value_info'])}."
 
@@ -98,7 +115,11 @@ def _why(result: ExplainResult) -> str:
         return (
             f"{_subject(result)} points at {place}, not at an allocated object. That word holds the class {name}, "
             "which is all that objc_msgSend needs."
-            + (" Each ivar is then read from whatever lies above it on the stack:" if result["slots"] and result["ivars"] else "")
+            + (
+                " Each ivar is then read from whatever lies above it on the stack:"
+                if result["slots"] and result["ivars"]
+                else ""
+            )
         )
     return {
         "tagged": f"The receiver is a tagged pointer, with no memory and no isa. Its tag selects the class {name}.",
@@ -134,10 +155,18 @@ def text(page: Page, result: ExplainResult, args: Namespace) -> None:
     if result["slots"]:
         overlay.text(page, result)
     elif result["receiver"]["frame_returned"]:
-        page.paragraph(bad("That address is below the stack pointer: its frame has returned, and any call may overwrite it."))
+        page.paragraph(
+            bad(
+                "That address is below the stack pointer: its frame has returned, and any call may overwrite it."
+            )
+        )
     broken = [ivar["name"] for ivar in result["ivars"] if values.is_broken_object(ivar)]
     if broken:
-        page.paragraph(bad(f"Using {series(broken)} as an object crashes: a message, a retain or %@ all read an isa that is not there."))
+        page.paragraph(
+            bad(
+                f"Using {series(broken)} as an object crashes: a message, a retain or %@ all read an isa that is not there."
+            )
+        )
     if lookup and not (result["slots"] and result["winner"]):
         resolve.steps(page, lookup, True)
     if lookup and not result["winner"]:
@@ -153,7 +182,10 @@ def dot(result: ExplainResult) -> str:
     if result["slots"]:
         overlay.draw(graph, result)
     else:
-        rows = [[ivar["name"], f"+{ivar['offset']:#04x}", values.ivar_value(ivar)] for ivar in result["ivars"]]
+        rows = [
+            [ivar["name"], f"+{ivar['offset']:#04x}", values.ivar_value(ivar)]
+            for ivar in result["ivars"]
+        ]
         graph.box("receiver", values.value(receiver["value_info"]), rows)
     previous = f"frame:e{len(result['slots']) - 1}:e" if result["slots"] else "receiver"
     label = "super" if result["super"] else "tag" if receiver["kind"] == "tagged" else "isa"

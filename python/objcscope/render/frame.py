@@ -35,16 +35,29 @@ def limits(page: Page, frames: list[FrameInfo], slots: list[Slot]) -> None:
     """Says what could not be named, and why."""
     for frame in frames:
         if not frame["has_debug_info"]:
-            page.paragraph(f"Frame #{frame['index']} has no variables in its debug info, so its values are shown but not named.")
+            page.paragraph(
+                f"Frame #{frame['index']} has no variables in its debug info, so its values are shown but not named."
+            )
         elif frame["not_on_stack"]:
-            page.paragraph(f"In registers or optimised out of frame #{frame['index']}: {', '.join(frame['not_on_stack'])}.")
+            page.paragraph(
+                f"In registers or optimised out of frame #{frame['index']}: {', '.join(frame['not_on_stack'])}."
+            )
     if any(frame["has_debug_info"] for frame in frames) and any(not slot["slot"] for slot in slots):
-        page.paragraph(dim("? marks a word that debug info does not name: a temporary, a saved register or padding."))
+        page.paragraph(
+            dim(
+                "? marks a word that debug info does not name: a temporary, a saved register or padding."
+            )
+        )
 
 
 def text(page: Page, result: FrameResult, args: Namespace) -> None:
     frame = result["frame"]
-    page.line(f"{bold(title(frame))}: {int(frame['high'], 16) - int(frame['low'], 16):,} bytes, highest address first")
+    page.line(
+        f"{bold(title(frame))}: {int(frame['high'], 16) - int(frame['low'], 16):,} bytes, highest address first"
+    )
     page.gap()
-    page.table(([slot["address"], name(slot), contents(slot)] for slot in reversed(result["slots"])), widest=30)
+    page.table(
+        ([slot["address"], name(slot), contents(slot)] for slot in reversed(result["slots"])),
+        widest=30,
+    )
     limits(page, [frame], result["slots"])

@@ -14,7 +14,9 @@ HIGHLIGHT = "#fff2c2"
 
 def _text(text: str) -> str:
     # Graphviz expands backslash escapes such as \N even inside an HTML label.
-    return html.escape(printable(demangled(text))).replace("\\", "\\\\").replace("]", "&#93;") or " "
+    return (
+        html.escape(printable(demangled(text))).replace("\\", "\\\\").replace("]", "&#93;") or " "
+    )
 
 
 class Graph:
@@ -27,16 +29,23 @@ class Graph:
             "  edge [fontname=Helvetica, fontsize=10];",
         ]
 
-    def box(self, name: str, title: str, rows: Sequence[Sequence[str]] = (), marked: Sequence[int] = ()) -> None:
+    def box(
+        self, name: str, title: str, rows: Sequence[Sequence[str]] = (), marked: Sequence[int] = ()
+    ) -> None:
         """A table. Row i has the ports `name:wi` on its left and `name:ei` on its right."""
         span = max(map(len, rows), default=1)
         body = f'<tr><td colspan="{span}" bgcolor="{SHADE}"><b>{_text(title)}</b></td></tr>'
         for index, row in enumerate(rows):
             colour = f' bgcolor="{HIGHLIGHT}"' if index in marked else ""
             ports = {len(row) - 1: f' port="e{index}"', 0: f' port="w{index}"'}
-            cells = (f'<td align="left"{colour}{ports.get(i, "")}>{_text(cell)}</td>' for i, cell in enumerate(row))
+            cells = (
+                f'<td align="left"{colour}{ports.get(i, "")}>{_text(cell)}</td>'
+                for i, cell in enumerate(row)
+            )
             body += f"<tr>{''.join(cells)}</tr>"
-        self._lines.append(f'  {name} [label=<<table border="0" cellborder="1" cellspacing="0" cellpadding="4">{body}</table>>];')
+        self._lines.append(
+            f'  {name} [label=<<table border="0" cellborder="1" cellspacing="0" cellpadding="4">{body}</table>>];'
+        )
 
     def edge(self, start: str, end: str, label: str = "", **style: str) -> None:
         attributes = [f'{key}="{each}"' for key, each in style.items()]

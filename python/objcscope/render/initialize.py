@@ -14,23 +14,35 @@ _UNKNOWN = "a class that the backtrace does not single out"
 
 
 def _row(entry: InitializeEntry) -> list[str]:
-    verb = {"uninitialized": "will run", "initializing": "runs", "initialized": "ran"}[entry["state"]]
+    verb = {"uninitialized": "will run", "initializing": "runs", "initialized": "ran"}[
+        entry["state"]
+    ]
     notes = ["inherited"] if entry["inherited"] else []
     if entry["replaces"]:
         notes.append(bad(f"never runs: {series(entry['replaces'])}"))
     if entry["thread"] is not None:
         notes.append(f"thread {entry['thread']} is inside")
     state = notable(entry["state"]) if entry["state"] == "initializing" else entry["state"]
-    return [entry["name"], state, f"{verb} +[{entry['runs']} initialize]" if entry["runs"] else "", "; ".join(notes)]
+    return [
+        entry["name"],
+        state,
+        f"{verb} +[{entry['runs']} initialize]" if entry["runs"] else "",
+        "; ".join(notes),
+    ]
 
 
 def _thread(thread: InitializeThread, owners: dict[str | None, int]) -> str:
     parts = []
     if thread["inside"]:
-        parts.append("is initializing " + ", within ".join(name or _UNKNOWN for name in thread["inside"]))
+        parts.append(
+            "is initializing " + ", within ".join(name or _UNKNOWN for name in thread["inside"])
+        )
     if thread["waiting"]:
         holder = owners.get(thread["waits_for"])
-        parts.append(f"waits for {thread['waits_for'] or _UNKNOWN}" + (f", which thread {holder} is initializing" if holder else ""))
+        parts.append(
+            f"waits for {thread['waits_for'] or _UNKNOWN}"
+            + (f", which thread {holder} is initializing" if holder else "")
+        )
     return f"Thread {thread['id']} {' and '.join(parts)}."
 
 
@@ -46,10 +58,14 @@ def text(page: Page, result: InitializeResult, args: Namespace) -> None:
         page.line(bold(f"{count(len(classes), 'class', 'classes')}, {done:,} initialized"))
     page.gap()
     page.table(map(_row, classes))
-    owners: dict[str | None, int] = {name: thread["id"] for thread in threads for name in thread["inside"] if name}
+    owners: dict[str | None, int] = {
+        name: thread["id"] for thread in threads for name in thread["inside"] if name
+    }
     page.gap()
     for thread in threads:
         page.prose(_thread(thread, owners))
     if any(each["state"] == "initializing" and each["thread"] is None for each in classes):
-        page.paragraph("A class whose own +initialize has returned stays initializing until its superclass's returns.")
+        page.paragraph(
+            "A class whose own +initialize has returned stays initializing until its superclass's returns."
+        )
     page.narrow(len(classes), "give a class")

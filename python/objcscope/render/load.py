@@ -42,14 +42,22 @@ def text(page: Page, result: LoadResult, args: Namespace) -> None:
     order = result["order"]
     running = next((each["owner"] for each in order if each["state"] == "running"), None)
     states = Counter(each["state"] for each in order)
-    progress = "" if result["prediction"] or not order else ": " + ", ".join(f"{n} {state}" for state, n in states.items())
+    progress = (
+        ""
+        if result["prediction"] or not order
+        else ": " + ", ".join(f"{n} {state}" for state, n in states.items())
+    )
     page.line(bold(f"{count(len(order), '+load method')} in call order{progress}"))
     for image, group in groupby(enumerate(order, 1), lambda pair: pair[1]["image"]):
         entries = list(group)
         first = entries[0][1]
         page.gap()
         page.line(f"  {bold(image)}   {dim(_why_here(first, result['prediction']))}")
-        if first["system"] and not (args.full or args.image) and all(each["state"] == "done" for _, each in entries):
+        if (
+            first["system"]
+            and not (args.full or args.image)
+            and all(each["state"] == "done" for _, each in entries)
+        ):
             page.line(dim(f"    {count(len(entries), 'method')}, all done; --full shows them"))
             continue
         page.table(
@@ -57,7 +65,11 @@ def text(page: Page, result: LoadResult, args: Namespace) -> None:
                 [
                     f"{number:>{len(str(len(order)))}}.",
                     f"+[{each['owner']} load]",
-                    "" if result["prediction"] else notable("running") if each["state"] == "running" else each["state"],
+                    ""
+                    if result["prediction"]
+                    else notable("running")
+                    if each["state"] == "running"
+                    else each["state"],
                     _reason(each),
                 ]
                 for number, each in entries
@@ -74,7 +86,9 @@ def text(page: Page, result: LoadResult, args: Namespace) -> None:
         ]
     )
     if running:
-        page.paragraph(f"The batch that holds {running} is in neither queue: the runtime takes a batch out before it runs it.")
+        page.paragraph(
+            f"The batch that holds {running} is in neither queue: the runtime takes a batch out before it runs it."
+        )
     if any(each["opened"] and each["state"] == "done" for each in order):
         page.paragraph(
             "Nothing records when an image was opened, so the place of its finished methods is inferred. "

@@ -22,7 +22,9 @@ def _isa(isa: isa_t) -> str:
         "deallocating": isa["deallocating"],
         "has_sidetable_rc": isa["has_sidetable_rc"],
     }
-    return f"{isa['bits']}  " + ", ".join(["nonpointer", *(name for name in flags if flags[name]), f"extra_rc {isa['extra_rc']}"])
+    return f"{isa['bits']}  " + ", ".join(
+        ["nonpointer", *(name for name in flags if flags[name]), f"extra_rc {isa['extra_rc']}"]
+    )
 
 
 def _lifetime(result: ObjectResult) -> str:
@@ -41,7 +43,8 @@ def _step(step: DeallocStep, result: ObjectResult) -> str:
     associations, referrers = result["associations"], result["weak_referrers"]
     return {
         "dealloc": f"-[{step['owner']} dealloc]",
-        "cxx-destruct": f"-[{step['owner']} .cxx_destruct]" + (f" lets go of {', '.join(step['ivars'])}" if step["ivars"] else ""),
+        "cxx-destruct": f"-[{step['owner']} .cxx_destruct]"
+        + (f" lets go of {', '.join(step['ivars'])}" if step["ivars"] else ""),
         "remove-associations": f"remove {count(len(associations), 'association') if associations else 'any associations'}",
         "clear-weak-references": f"set {count(len(referrers), 'weak reference') if referrers else 'any weak references'} to nil",
         "free": "free the memory",
@@ -55,9 +58,13 @@ def text(page: Page, result: ObjectResult, args: Namespace) -> None:
     if result["isa"]:
         page.prose(f"isa    {_isa(result['isa'])}", 2, 7)
     if result["tag"]:
-        page.line(f"  tag    {result['tag']['tag']}, payload {result['tag']['payload']}; the value is in the pointer itself")
+        page.line(
+            f"  tag    {result['tag']['tag']}, payload {result['tag']['payload']}; the value is in the pointer itself"
+        )
     if result["custom_retain"]:
-        page.paragraph(f"{result['custom_retain']} has its own -retain, and may keep a count that the runtime does not see.")
+        page.paragraph(
+            f"{result['custom_retain']} has its own -retain, and may keep a count that the runtime does not see."
+        )
     if result["ivars"]:
         page.heading("ivars")
         page.table(
@@ -66,7 +73,8 @@ def text(page: Page, result: ObjectResult, args: Namespace) -> None:
                 each["name"],
                 each["owner"],
                 each["ownership"] or "" if each["ownership"] != "unknown" else "",
-                values.ivar_value(each) + (bad("  not an object") if values.is_broken_object(each) else ""),
+                values.ivar_value(each)
+                + (bad("  not an object") if values.is_broken_object(each) else ""),
             ]
             for each in result["ivars"]
         )
@@ -74,8 +82,16 @@ def text(page: Page, result: ObjectResult, args: Namespace) -> None:
         page.heading("associations" if result["associations"] else "associations: unavailable")
         page.table(map(values.association, result["associations"] or []))
     if result["weak_referrers"] != []:
-        page.heading("weak references to it" if result["weak_referrers"] else "weak references to it: unavailable")
-        page.table([each["address"], each["symbol"] or ""] for each in result["weak_referrers"] or [])
+        page.heading(
+            "weak references to it"
+            if result["weak_referrers"]
+            else "weak references to it: unavailable"
+        )
+        page.table(
+            [each["address"], each["symbol"] or ""] for each in result["weak_referrers"] or []
+        )
     if result["dealloc"]:
         page.heading("dealloc, in order")
-        page.table([f"{number}.", _step(step, result)] for number, step in enumerate(result["dealloc"], 1))
+        page.table(
+            [f"{number}.", _step(step, result)] for number, step in enumerate(result["dealloc"], 1)
+        )

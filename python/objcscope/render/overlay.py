@@ -17,7 +17,11 @@ _LEFT_BY_SUPER = {"objc_super.class": "┐ left by", "objc_super.receiver": "┘
 def _ivars_on(result: ExplainResult, slot: Slot) -> tuple[str, str]:
     """The names of the ivars in this word, and its offset from the receiver if there are any."""
     offset = int(slot["address"], 16) - int(result["slots"][0]["address"], 16)
-    names = [ivar["name"] for ivar in result["ivars"] if offset - ivar["size"] < ivar["offset"] < offset + 8]
+    names = [
+        ivar["name"]
+        for ivar in result["ivars"]
+        if offset - ivar["size"] < ivar["offset"] < offset + 8
+    ]
     if offset == 0:
         names.insert(0, "isa")
     return ", ".join(names), f"+{offset:#04x}" if names else ""
@@ -30,13 +34,30 @@ def text(page: Page, result: ExplainResult) -> None:
         arrow = "──▶" if names else ""
         name = bold(frame.name(slot)) if names else frame.name(slot)
         # Only the end of the address differs from row to row, and the room is needed.
-        rows.append([names, offset, arrow, "…" + slot["address"][-5:], name, frame.contents(slot), _LEFT_BY_SUPER.get(slot["slot"] or "", "")])
+        rows.append(
+            [
+                names,
+                offset,
+                arrow,
+                "…" + slot["address"][-5:],
+                name,
+                frame.contents(slot),
+                _LEFT_BY_SUPER.get(slot["slot"] or "", ""),
+            ]
+        )
     page.gap()
     start = len(page.lines)
     page.table(rows, widest=36)
     margin = " " * page.lines[-1].index("…")
     for each in result["frames"]:  # Innermost first, which is from the bottom up.
-        top = next((i for i, slot in enumerate(reversed(result["slots"])) if slot["frame"] == each["index"]), 0)
+        top = next(
+            (
+                i
+                for i, slot in enumerate(reversed(result["slots"]))
+                if slot["frame"] == each["index"]
+            ),
+            0,
+        )
         page.lines.insert(start + top, margin + dim(frame.title(each)))
 
 
@@ -47,6 +68,10 @@ def draw(graph: Graph, result: ExplainResult) -> None:
     title = "; ".join(frame.title(each) for each in reversed(result["frames"]))
     rows = [[slot["address"], frame.name(slot), frame.contents(slot)] for slot in slots]
     graph.box("frame", title, rows, [index for index, _ in covered])
-    graph.box("ivars", f"read as a {result['receiver']['class'] or 'receiver'}", [ivar for _, ivar in covered])
+    graph.box(
+        "ivars",
+        f"read as a {result['receiver']['class'] or 'receiver'}",
+        [ivar for _, ivar in covered],
+    )
     for row, (index, _) in enumerate(covered):
         graph.edge(f"ivars:e{row}:e", f"frame:w{index}:w")

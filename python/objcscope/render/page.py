@@ -70,7 +70,9 @@ def _columns(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(
-        2 if unicodedata.east_asian_width(each) in "WF" else each not in _STYLES and not unicodedata.combining(each)
+        2
+        if unicodedata.east_asian_width(each) in "WF"
+        else each not in _STYLES and not unicodedata.combining(each)
         for each in text
     )
 
@@ -107,9 +109,14 @@ class Page:
     def table(self, rows: Iterable[Sequence[str]], indent: int = 2, widest: int = 44) -> None:
         """Aligns the columns. A cell wider than `widest` pushes its own row, not all of them."""
         cells = [[printable(demangled(cell)) for cell in row] for row in rows]
-        widths = [max((size for size in map(_columns, column) if size <= widest), default=widest) for column in zip(*cells)]
+        widths = [
+            max((size for size in map(_columns, column) if size <= widest), default=widest)
+            for column in zip(*cells)
+        ]
         for row in cells:
-            padded = (cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths) if width)
+            padded = (
+                cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths) if width
+            )
             self.lines.append((" " * indent + "  ".join(padded)).rstrip())
 
     def narrow(self, size: int, how: str) -> None:
@@ -118,7 +125,11 @@ class Page:
 
     def footer(self, result: Envelope, statistics: bool) -> None:
         if result["prediction"]:
-            self.paragraph(dim("A prediction from files: how things will stand after launch, before any swizzling."))
+            self.paragraph(
+                dim(
+                    "A prediction from files: how things will stand after launch, before any swizzling."
+                )
+            )
         if result["warnings"]:
             self.gap()
         for warning in result["warnings"]:

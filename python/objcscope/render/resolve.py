@@ -22,7 +22,9 @@ def runs(winner: Implementation) -> str:
         return f"{winner['holds'] or winner['symbol'] or winner['imp']}, swizzled into {values.method(winner)}"
     if winner["owner"] == "runtime":
         return f"{winner['symbol'] or winner['imp']}, added at run time"
-    return f"{values.sign(winner['side'])}[{winner['origin'] or winner['owner']} {winner['selector']}]"
+    return (
+        f"{values.sign(winner['side'])}[{winner['origin'] or winner['owner']} {winner['selector']}]"
+    )
 
 
 def _step(step: LookupStep) -> list[str]:
@@ -30,7 +32,10 @@ def _step(step: LookupStep) -> list[str]:
     missed = step["searched"][:-1] if step["found"] else step["searched"]
     parts = []
     if missed:
-        parts.append("not in " + (", ".join(missed) if len(missed) <= _MOST_OWNERS else count(len(missed), "list")))
+        parts.append(
+            "not in "
+            + (", ".join(missed) if len(missed) <= _MOST_OWNERS else count(len(missed), "list"))
+        )
     if step["found"]:
         parts.append(good(f"found in {step['searched'][-1]}"))
     elif not step["seen"]:
@@ -44,9 +49,15 @@ def steps(page: Page, result: Resolution, with_cache: bool) -> None:
     if with_cache:
         verdict = "miss"
         if cache and cache["agrees"] is False:
-            verdict = bad(f"hit: {cache['imp']}, but the lists give {cache['expected'] or 'nothing'}")
+            verdict = bad(
+                f"hit: {cache['imp']}, but the lists give {cache['expected'] or 'nothing'}"
+            )
         elif cache:
-            verdict = "hit: forward it" if cache["forwards"] else f"hit: {cache['imp']}, as the lists give"
+            verdict = (
+                "hit: forward it"
+                if cache["forwards"]
+                else f"hit: {cache['imp']}, as the lists give"
+            )
         rows.insert(0, ["cache", verdict])
     page.gap()
     page.table([f"{number}.", *row] for number, row in enumerate(rows, 1))
@@ -56,9 +67,14 @@ def without_winner(page: Page, result: Resolution) -> None:
     custom = [each for each in result["fallbacks"] if not each["system"]]
     if result["fallbacks"]:
         page.paragraph("The runtime then tries these, in order:")
-        page.table([values.method(each), "" if each["system"] else notable("may handle it")] for each in result["fallbacks"])
+        page.table(
+            [values.method(each), "" if each["system"] else notable("may handle it")]
+            for each in result["fallbacks"]
+        )
     if result["certain"] and not custom:
-        page.paragraph("Unless the system forwards it, sending it ends in `unrecognized selector sent to`.")
+        page.paragraph(
+            "Unless the system forwards it, sending it ends in `unrecognized selector sent to`."
+        )
     hints = result["hints"]
     if not hints:
         return
@@ -71,7 +87,9 @@ def without_winner(page: Page, result: Resolution) -> None:
         other = hints["other_side"]
         page.paragraph(f"There is {values.method(other)}, on the {other['side']} side.")
     elif hints["implemented_by"]:
-        page.paragraph(f"It is implemented by {series(hints['implemented_by'])}: is the receiver of the wrong class?")
+        page.paragraph(
+            f"It is implemented by {series(hints['implemented_by'])}: is the receiver of the wrong class?"
+        )
     elif hints["referenced_in"] and result["certain"]:
         page.paragraph(
             f"The selector is referenced in {series(hints['referenced_in'])} and implemented nowhere outside the "
@@ -86,9 +104,17 @@ def text(page: Page, result: ResolveResult, args: Namespace) -> None:
     asked = f"{values.sign(result['side'])}[{result['class']} {result['selector']}]"
     winner = result["winner"]
     if winner:
-        page.prose(bold(f"{asked} {'runs' if result['certain'] else 'probably runs'} {runs(winner)}"))
-        state = "" if winner["attached"] else ", once its class is first used and the category is attached"
-        page.line(f"  {winner['imp']}" + (f" in {winner['image']}" if winner["image"] else "") + state)
+        page.prose(
+            bold(f"{asked} {'runs' if result['certain'] else 'probably runs'} {runs(winner)}")
+        )
+        state = (
+            ""
+            if winner["attached"]
+            else ", once its class is first used and the category is attached"
+        )
+        page.line(
+            f"  {winner['imp']}" + (f" in {winner['image']}" if winner["image"] else "") + state
+        )
     elif result["certain"]:
         page.line(bold(f"Nothing implements {asked}"))
     else:
@@ -96,6 +122,14 @@ def text(page: Page, result: ResolveResult, args: Namespace) -> None:
     steps(page, result, not result["prediction"])
     if result["shadowed"]:
         page.heading("Never reached")
-        page.table([values.method(each), each["imp"], each["image"] or "", f"merged from {each['origin']}" if each["origin"] else ""] for each in result["shadowed"])
+        page.table(
+            [
+                values.method(each),
+                each["imp"],
+                each["image"] or "",
+                f"merged from {each['origin']}" if each["origin"] else "",
+            ]
+            for each in result["shadowed"]
+        )
     if not winner:
         without_winner(page, result)

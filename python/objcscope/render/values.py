@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from objcscope.results import AssociationInfo, ClassSummary, Implementation, IvarValue, Side, Value
+    from objcscope.results import (
+        AssociationInfo,
+        ClassSummary,
+        Implementation,
+        IvarValue,
+        Side,
+        Value,
+    )
 
 
 def sign(side: Side | None) -> str:
@@ -59,7 +66,12 @@ def ivar_value(ivar: IvarValue) -> str:
 def is_broken_object(ivar: IvarValue) -> bool:
     """Declared as an object, and holding something that is neither one nor nil."""
     info = ivar["value_info"]
-    return ivar["type"].startswith("@") and info is not None and info["kind"] != "nil" and not info["class"]
+    return (
+        ivar["type"].startswith("@")
+        and info is not None
+        and info["kind"] != "nil"
+        and not info["class"]
+    )
 
 
 def key(info: Value) -> str:
@@ -82,4 +94,7 @@ def class_notes(cls: ClassSummary) -> str:
 
 
 def chain(classes: Sequence[ClassSummary]) -> str:
-    return " → ".join(each["name"] + (" (made at run time)" if each["made_at_run_time"] else "") for each in classes)
+    return " → ".join(
+        each["name"] + (" (made at run time)" if each["made_at_run_time"] else "")
+        for each in classes
+    )
