@@ -6,7 +6,12 @@ import pytest
 from paused_program import ALL_ONES, PausedProgram, paused
 from runtime_variants import NEWEST, OBSERVED, OLDEST, PHONE, RAW_ISA, on
 
-from support.catalogue import CATEGORIES_IN_LIBRARIES, CATEGORIES_OPENED, categories
+from support.catalogue import (
+    CATEGORIES_IN_LIBRARIES,
+    CATEGORIES_IN_SIBLINGS,
+    CATEGORIES_OPENED,
+    categories,
+)
 from support.programs import Variant, build
 
 UNATTACHED = "_ZN4objcL20unattachedCategoriesE"
@@ -60,6 +65,24 @@ def test_the_category_linked_last_comes_first(
 def test_libraries_attach_before_the_executable(variant: Variant) -> None:
     output = build(CATEGORIES_IN_LIBRARIES, variant).run()
     assert output.values("instance-order") == [owners("CBA")]
+
+
+@on(NEWEST)
+def test_of_two_sibling_libraries_the_first_linked_wins(variant: Variant) -> None:
+    output = build(CATEGORIES_IN_SIBLINGS, variant).run()
+    assert output.values("instance-order") == [owners("BCA")]
+
+
+@on(NEWEST, OLDEST)
+def test_a_class_name_is_in_the_bucket_that_objc4_gives_it(variant: Variant) -> None:
+    with paused(CATEGORIES_OPENED, variant) as program:
+        program.run_to("main")
+        _, _, last, buckets = program.read(program.word("gdb_objc_realized_classes"), "QIIQ")
+        # "Foo" folds to 0x6f6f46, which the final mix takes to this.
+        index = (0x6F6F46 + 0x6F29 * 65521) & last
+        while program.word(buckets + 16 * index + 8) != program.cls("Foo"):
+            assert program.word(buckets + 16 * index) != ALL_ONES
+            index = (index + 1) & last
 
 
 @on(*OBSERVED, RAW_ISA, PHONE)
