@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from paused_program import symbols
-from runtime_variants import ALL, NEWEST, PHONE, on
 
+from runtime.paused_program import symbols
+from runtime.runtime_variants import ALL, NEWEST, PHONE, on
 from support.programs import OBJC_CC, PROGRAMS, Program, Variant, objc_cc, runtime_library
 
 # Each symbol with the first release that has it, and the first that does not.

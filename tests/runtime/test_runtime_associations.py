@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from paused_program import ALL_ONES, PausedProgram, paused
-from runtime_variants import MIDDLE, NEWEST, OLDEST, PHONE, on
-
+from runtime.paused_program import ALL_ONES, PausedProgram, paused
+from runtime.runtime_variants import MIDDLE, NEWEST, OLDEST, PHONE, on
 from support.programs import Variant, build, image
 
 STEPS = image("associations", "steps")

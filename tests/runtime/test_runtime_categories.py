@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import pytest
-from paused_program import ALL_ONES, PausedProgram, paused
-from runtime_variants import NEWEST, OBSERVED, OLDEST, PHONE, RAW_ISA, on
 
+from runtime.paused_program import ALL_ONES, PausedProgram, paused
+from runtime.runtime_variants import NEWEST, OBSERVED, OLDEST, PHONE, RAW_ISA, on
 from support.catalogue import (
     CATEGORIES_IN_LIBRARIES,
     CATEGORIES_IN_SIBLINGS,

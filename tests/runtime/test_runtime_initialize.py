@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import pytest
-from paused_program import paused
-from runtime_variants import NEWEST, OBSERVED, OLDEST, PHONE, on
 
+from runtime.paused_program import paused
+from runtime.runtime_variants import NEWEST, OBSERVED, OLDEST, PHONE, on
 from support.programs import Variant, build, image
 
 TRANSCRIPTS = {

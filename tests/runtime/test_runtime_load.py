@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import pytest
-from paused_program import PausedProgram, paused
-from runtime_variants import NEWEST, OLDEST, PHONE, on
 
+from runtime.paused_program import PausedProgram, paused
+from runtime.runtime_variants import NEWEST, OLDEST, PHONE, on
 from support.catalogue import LOAD_IN_LIBRARY, LOAD_NESTED, load
 from support.programs import Image, Variant, build, image
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 import signal
 
-from paused_program import PausedProgram, paused
-from runtime_variants import ALL, MIDDLE, NEWEST, OBSERVED, OLDEST, PHONE, on
-
+from runtime.paused_program import PausedProgram, paused
+from runtime.runtime_variants import ALL, MIDDLE, NEWEST, OBSERVED, OLDEST, PHONE, on
 from support.catalogue import CHANGING_BIG_METHODS, CHANGING_SMALL_METHODS
 from support.programs import Variant, build, image
 

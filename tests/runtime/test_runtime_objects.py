@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import signal
 
-from paused_program import ALL_ONES, paused
-from runtime_variants import ALL, NARROW_ISA, NEWEST, OLDEST, PHONE, RAW_ISA, on
-
+from runtime.paused_program import ALL_ONES, paused
+from runtime.runtime_variants import ALL, NARROW_ISA, NEWEST, OLDEST, PHONE, RAW_ISA, on
 from support.catalogue import IVAR_SLIDING, VALUES, WEAK
 from support.programs import Variant, build, image
 

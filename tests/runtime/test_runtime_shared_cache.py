@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from paused_program import ALL_ONES, PausedProgram, paused
-from runtime_variants import ALL, MIDDLE, NEWEST, PHONE, on
-
+from runtime.paused_program import ALL_ONES, PausedProgram, paused
+from runtime.runtime_variants import ALL, MIDDLE, NEWEST, PHONE, on
 from support.catalogue import CHANGING_BIG_METHODS, SHARED_CACHE, SHARED_CACHE_EXTENDED, SWIFT
 from support.programs import Variant, build
 
