@@ -14,7 +14,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     # GCC 12 reports this falsely for std::optional.
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
-option(OBJCSCOPE_DEVELOP "Also build the tests and objc-cc" OFF)
+option(OBJCSCOPE_DEVELOP "Also build the tests" OFF)
 
 # The module is loaded by the debugger's own Python, which is often not the one on PATH.
 find_program(OBJCSCOPE_LLDB NAMES lldb-19 lldb DOC "The LLDB to build the plugin and the module for")
@@ -32,9 +32,12 @@ set(OBJCSCOPE_PACKAGE ${PROJECT_BINARY_DIR}/python/objcscope)
 add_subdirectory(core)
 add_subdirectory(python)
 add_subdirectory(plugin)
+add_custom_target(debugger_extension DEPENDS _core $<TARGET_NAME_IF_EXISTS:objcscope_lldb>)
 
+if(NOT SKBUILD)
+  add_subdirectory(fixtures)
+endif()
 if(OBJCSCOPE_DEVELOP)
   enable_testing()
-  add_subdirectory(fixtures)
   add_subdirectory(tests)
 endif()
