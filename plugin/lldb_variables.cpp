@@ -1,5 +1,7 @@
 // The half of LldbTarget that reads variables. It never asks for a dynamic type, a synthetic child
 // or a summary: LLDB may run code in the target to get those.
+#include <lldb/API/SBVariablesOptions.h>
+
 #include <charconv>
 
 #include "lldb_target.h"
@@ -43,7 +45,9 @@ Variable describe(lldb::SBValue value, const std::string& name) {
 void flatten(lldb::SBValue value, const std::string& name, size_t end, std::vector<Variable>& out) {
   const uint32_t flags = flags_of(value);
   const bool array = (flags & lldb::eTypeIsArray) != 0;
-  const bool record = (flags & (lldb::eTypeIsStructUnion | lldb::eTypeIsClass)) != 0;
+  // LLDB counts a pointer to an Objective-C object as a class too.
+  const bool record = (flags & (lldb::eTypeIsStructUnion | lldb::eTypeIsClass)) != 0 &&
+                      kind_of(flags) != ScalarKind::pointer;
   const auto room = static_cast<uint32_t>(end - std::min(end, out.size()));
   const uint32_t count = array || record ? value.GetNumChildren(room + 1) : 0;
   // What is too large to list, or not in memory, stands whole under its own name.
@@ -62,8 +66,13 @@ void flatten(lldb::SBValue value, const std::string& name, size_t end, std::vect
 }  // namespace
 
 std::vector<Variable> LldbTarget::variables(FrameId frame, uint32_t limit) {
-  const lldb::SBValueList values =
-      frame_at(frame).GetVariables(true, true, false, true, lldb::eNoDynamicValues);
+  lldb::SBVariablesOptions options;
+  options.SetIncludeArguments(true);
+  options.SetIncludeLocals(true);
+  options.SetInScopeOnly(true);
+  options.SetIncludeRuntimeSupportValues(true);  // self and _cmd.
+  options.SetUseDynamic(lldb::eNoDynamicValues);
+  const lldb::SBValueList values = frame_at(frame).GetVariables(options);
   std::vector<Variable> variables;
   for (uint32_t i = 0; i < values.GetSize(); ++i) {
     lldb::SBValue value = plain(values.GetValueAtIndex(i));

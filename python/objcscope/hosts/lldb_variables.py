@@ -12,8 +12,9 @@ import lldb
 from objcscope.hosts.protocol import Variable
 
 _STATIC = lldb.eNoDynamicValues
+_POINTER = lldb.eTypeIsPointer | lldb.eTypeIsReference | lldb.eTypeIsBlock
 _KINDS = (
-    (lldb.eTypeIsPointer | lldb.eTypeIsReference | lldb.eTypeIsBlock, "pointer"),
+    (_POINTER, "pointer"),
     (lldb.eTypeIsArray | lldb.eTypeIsVector | lldb.eTypeIsComplex, "other"),
     (lldb.eTypeIsFloat, "floating"),
     (lldb.eTypeIsSigned | lldb.eTypeIsEnumeration, "signed-integer"),
@@ -60,11 +61,9 @@ def _flatten(value: Any, name: str, end: int, out: list[Variable]) -> None:
     flags = _flags(value)
     array = flags & lldb.eTypeIsArray
     room = max(end - len(out), 0)
-    count = (
-        value.GetNumChildren(room + 1)
-        if array or flags & (lldb.eTypeIsStructUnion | lldb.eTypeIsClass)
-        else 0
-    )
+    # LLDB counts a pointer to an Objective-C object as a class too.
+    record = flags & (lldb.eTypeIsStructUnion | lldb.eTypeIsClass) and not flags & _POINTER
+    count = value.GetNumChildren(room + 1) if array or record else 0
     # What is too large to list, or not in memory, stands whole under its own name.
     if not 0 < count <= room or _address(value) is None:
         out.append(_describe(value, name))
@@ -76,8 +75,14 @@ def _flatten(value: Any, name: str, end: int, out: list[Variable]) -> None:
 
 
 def in_frame(frame: Any, limit: int) -> list[Variable]:
+    options = lldb.SBVariablesOptions()
+    options.SetIncludeArguments(True)
+    options.SetIncludeLocals(True)
+    options.SetInScopeOnly(True)
+    options.SetIncludeRuntimeSupportValues(True)  # self and _cmd.
+    options.SetUseDynamic(_STATIC)
     variables: list[Variable] = []
-    for value in frame.GetVariables(True, True, False, True, _STATIC):
+    for value in frame.GetVariables(options):
         _flatten(_plain(value), value.GetName() or "", len(variables) + limit, variables)
     return variables
 

@@ -1,0 +1,65 @@
+"""Runs inside a debugger, and carries out a `Session`'s requests, one JSON line each."""
+
+import json
+import os
+
+
+class InLldb:
+    def __init__(self, debugger):
+        import lldb
+
+        self.lldb = lldb
+        self.debugger = debugger
+        debugger.SetAsync(False)
+
+    def command(self, line):
+        result = self.lldb.SBCommandReturnObject()
+        self.debugger.GetCommandInterpreter().HandleCommand(line, result)
+        return result.Succeeded(), (result.GetOutput() or "") + (result.GetError() or "")
+
+    def where(self):
+        process = self.debugger.GetSelectedTarget().GetProcess()
+        if process.GetState() != self.lldb.eStateStopped:
+            return None
+        frame = process.GetSelectedThread().GetFrameAtIndex(0)
+        argument = frame.FindRegister("arg1").GetValueAsUnsigned()
+        return frame.GetFunctionName() or "", argument, process.GetProcessID()
+
+    def read(self, address, size):
+        process = self.debugger.GetSelectedTarget().GetProcess()
+        return process.ReadMemory(address, size, self.lldb.SBError()).hex()
+
+
+class InGdb:
+    def __init__(self):
+        import gdb
+
+        self.gdb = gdb
+
+    def command(self, line):
+        try:
+            return True, self.gdb.execute(line, to_string=True)
+        except self.gdb.error as error:
+            return False, str(error)
+
+    def where(self):
+        if self.gdb.selected_thread() is None:
+            return None
+        frame = self.gdb.newest_frame()
+        register = "x0" if frame.architecture().name() == "aarch64" else "rdi"
+        argument = int(frame.read_register(register)) % 2**64
+        return frame.name() or "", argument, self.gdb.selected_inferior().pid
+
+    def read(self, address, size):
+        return bytes(self.gdb.selected_inferior().read_memory(address, size)).hex()
+
+
+def serve(agent):
+    requests, replies = map(int, os.environ["AGENT_PIPES"].split())
+    # A program that inherited the pipes would keep them open after the debugger had died.
+    os.set_inheritable(requests, False)
+    os.set_inheritable(replies, False)
+    with open(requests) as incoming, open(replies, "w") as outgoing:
+        for line in incoming:
+            name, *arguments = json.loads(line)
+            print(json.dumps(getattr(agent, name)(*arguments)), file=outgoing, flush=True)

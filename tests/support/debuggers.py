@@ -1,0 +1,306 @@
+"""A program, or its core, inside a real debugger with the extension loaded.
+
+with debug(build(categories()), "gdb") as session:
+    session.run_to("main")
+    lists = session.objc("methods Foo -i")["lists"]
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import resource
+import select
+import shlex
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from support.programs import BUILD, REPO, Output, Program
+
+OBJCSCOPE = BUILD / "bin" / "objcscope"
+HOSTS = ("plugin", "lldb", "gdb")
+_TIMEOUT = 300
+
+
+class Session:
+    """What the two debuggers share. Lines go to the debugger just as a user types them."""
+
+    def __init__(self, host: str, folder: Path, environment: Mapping[str, str]) -> None:
+        self.host = host
+        self.folder = folder
+        self.program: Program | None = None
+        self.arguments: tuple[str, ...] = ()
+        self._started = False
+        self._at_checkpoints = False
+        self._groups: list[subprocess.Popen] = []
+        self._stdout = folder / "stdout"
+        self._stderr = folder / "stderr"
+        self._stdout.touch()
+        self._stderr.touch()
+        their_requests, requests = os.pipe()
+        replies, their_replies = os.pipe()
+        self._environment = {
+            **os.environ,
+            "OBJCSCOPE_TRACEBACK": "1",
+            "OBJCSCOPE_NO_PLUGIN": "1" if host == "lldb" else "",
+            "DEBUGINFOD_URLS": "",
+            **environment,
+        }
+        with (folder / "log").open("w") as log:
+            self._spawn(
+                [OBJCSCOPE, *self._launcher(f"import sys; sys.path.append({str(REPO / 'tests')!r})")],
+                env={**self._environment, "AGENT_PIPES": f"{their_requests} {their_replies}"},
+                pass_fds=(their_requests, their_replies),
+                stdout=log,
+                stderr=log,
+            )
+        os.close(their_requests)
+        os.close(their_replies)
+        self._requests = os.fdopen(requests, "w")
+        self._replies = os.fdopen(replies)
+
+    def _spawn(self, command, **options) -> subprocess.Popen:
+        self._groups.append(
+            subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, cwd=self.folder, start_new_session=True, **options
+            )
+        )
+        return self._groups[-1]
+
+    def close(self) -> None:
+        for process in self._groups:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        with contextlib.suppress(BrokenPipeError):
+            self._requests.close()
+        self._replies.close()
+
+    @property
+    def log(self) -> str:
+        """What the debugger printed outside any command's result."""
+        return (self.folder / "log").read_text(errors="replace")
+
+    def _ask(self, *request):
+        print(json.dumps(request), file=self._requests, flush=True)
+        ready = select.select([self._replies], [], [], _TIMEOUT)[0]
+        reply = self._replies.readline() if ready else ""
+        assert reply, f"the debugger {'died' if ready else 'hung'} on {request}\n{self.log}"
+        return json.loads(reply)
+
+    def attempt(self, line: str) -> tuple[bool, str]:
+        return tuple(self._ask("command", line))
+
+    def command(self, line: str) -> str:
+        succeeded, text = self.attempt(line)
+        assert succeeded, f"{line}\n{text}\n{self.log}"
+        return text
+
+    def text(self, line: str) -> str:
+        return self.command(f"objc {line}")
+
+    def objc(self, line: str) -> dict:
+        return json.loads(self.text(f"{line} --json"))
+
+    def error(self, line: str) -> str:
+        """The message of a command that must fail, in one line and by design."""
+        succeeded, text = self.attempt(f"objc {line}")
+        message = text.strip().removeprefix("error: ")
+        assert not succeeded, f"objc {line} succeeded:\n{text}"
+        assert "\n" not in message and "has a bug" not in message, f"{message}\n{self.log}"
+        return message
+
+    def read(self, address: int, size: int) -> bytes:
+        return bytes.fromhex(self._ask("read", address, size))
+
+    @property
+    def function(self) -> str | None:
+        """Where the innermost frame is; None once the program has exited."""
+        where = self._ask("where")
+        return where and where[0]
+
+    @property
+    def pid(self) -> int:
+        return self._ask("where")[2]
+
+    @property
+    def output(self) -> Output:
+        """What the program has printed so far."""
+        stdout, stderr = (each.read_text(errors="replace") for each in (self._stdout, self._stderr))
+        return Output(0, stdout, stderr)
+
+    def resume(self) -> None:
+        """Starts or continues, until the next stop or the exit."""
+        if self._started:
+            self.command("continue")
+        else:
+            self._started = True
+            self._start()
+
+    def checkpoints(self) -> Iterator[str]:
+        """Stops at each checkpoint left, with its caller selected, and gives its label."""
+        if not self._at_checkpoints:
+            self._at_checkpoints = True
+            self.break_at("checkpoint")
+        while True:
+            self.resume()
+            where = self._ask("where")
+            if not where or where[0] != "checkpoint":
+                return
+            self.command("up")
+            yield self.read(where[1], 64).partition(b"\0")[0].decode()
+
+    def run_to(self, label: str) -> None:
+        assert label in self.checkpoints(), f"no checkpoint {label}\n{self.output}"
+
+    def finish(self) -> Output:
+        """Runs to the exit or a crash."""
+        self.delete_breakpoints()
+        self.resume()
+        return self.output
+
+    def delete_breakpoints(self) -> None:
+        self._at_checkpoints = False
+        self.command(self._DELETE)
+
+    def step_instruction(self) -> None:
+        self.command("stepi")
+
+
+class LldbSession(Session):
+    _DELETE = "breakpoint delete --force"
+
+    def _launcher(self, prelude: str) -> list[str]:
+        serve = "from support import agent; agent.serve(agent.InLldb(lldb.debugger))"
+        settings = (
+            "target.disable-aslr false",  # Containers forbid turning it off.
+            "symbols.enable-external-lookup false",
+            "stop-disassembly-display never",
+        )
+        early = [word for each in settings for word in ("-O", f"settings set {each}")]
+        return ["lldb", "--batch", "--no-lldbinit", *early, "-o", f"script {prelude}; {serve}"]
+
+    def load(self, program: Program) -> None:
+        emulator = program.variant.emulator
+        if emulator:
+            prefix = "settings set platform.plugin.qemu-user"
+            self.command(f"{prefix}.architecture {emulator[0].removeprefix('qemu-')}")
+            self.command(f"platform select qemu-user --sysroot {emulator[2]}")
+        self.command(f'target create "{program.path}"')
+
+    def load_core(self, program: Program, core: Path) -> None:
+        emulator = program.variant.emulator
+        if emulator:
+            self.command(f"platform select remote-linux --sysroot {emulator[2]}")
+        self.command(f'target create "{program.path}" --core "{core}"')
+
+    def _start(self) -> None:
+        streams = f"-o {self._stdout} -e {self._stderr}"
+        self.command(f"process launch {streams} -- {shlex.join(self.arguments)}")
+
+    def break_at(self, function: str) -> None:
+        self.command(f'breakpoint set --name "{function}"')
+
+    def break_at_entry(self, function: str) -> None:
+        self.command(f"breakpoint set --skip-prologue false --name '{function}'")
+
+    def write_word(self, address: int, value: int) -> None:
+        self.command(f"memory write --size 8 {address:#x} {value:#x}")
+
+
+class GdbSession(Session):
+    _DELETE = "delete"
+
+    def _launcher(self, prelude: str) -> list[str]:
+        serve = "from support import agent; agent.serve(agent.InGdb())"
+        settings = ("breakpoint pending on", "disable-randomization off", "debuginfod enabled off")
+        early = [word for each in settings for word in ("-iex", f"set {each}")]
+        return ["gdb", "--batch", "--nx", *early, "-ex", f"python {prelude}; {serve}"]
+
+    def load(self, program: Program) -> None:
+        if program.variant.emulator:
+            # As qemu does, look in the sysroot first and then at the path itself.
+            root = self.folder / "sysroot"
+            root.mkdir()
+            (root / "lib").symlink_to(Path(program.variant.emulator[2], "lib"))
+            top = program.path.parts[1]
+            (root / top).symlink_to(f"/{top}")
+            self.command(f"set sysroot {root}")
+        self.command(f'file "{program.path}"')
+
+    def load_core(self, program: Program, core: Path) -> None:
+        self.load(program)
+        self.command(f"core-file {core}")
+
+    def _start(self) -> None:
+        emulator = self.program.variant.emulator
+        if not emulator:
+            self.command(f"run {shlex.join(self.arguments)} >{self._stdout} 2>{self._stderr}")
+            return
+        socket = self.folder / "gdb.socket"
+        with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
+            self._qemu = self._spawn(
+                [*emulator, "-g", socket, self.program.path, *self.arguments],
+                env=self._environment,
+                stdout=stdout,
+                stderr=stderr,
+            )
+        deadline = time.monotonic() + _TIMEOUT
+        while not (socket.exists() and self.attempt(f"target remote {socket}")[0]):
+            assert self._qemu.poll() is None and time.monotonic() < deadline, self.output
+            time.sleep(0.02)
+        self.command("continue")
+
+    def break_at(self, function: str) -> None:
+        self.command(f"break -function '{function}'")
+
+    def break_at_entry(self, function: str) -> None:
+        self.command(f"break *'{function}'")
+
+    def write_word(self, address: int, value: int) -> None:
+        data = value.to_bytes(8, "little")
+        self.command(f"python gdb.selected_inferior().write_memory({address}, {data!r})")
+
+    def save_core(self, path: Path) -> None:
+        """Under qemu this ends the program."""
+        if not self.program.variant.emulator:
+            self.command(f"gcore {path}")
+            return
+        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+        resource.prlimit(self._qemu.pid, resource.RLIMIT_CORE, (hard, hard))
+        self.command("signal SIGABRT")
+        self._qemu.wait()
+        (core,) = self.folder.glob("qemu_*.core")
+        core.rename(path)
+
+
+@contextlib.contextmanager
+def debugger(host: str, environment: Mapping[str, str] | None = None) -> Iterator[Session]:
+    """A debugger with no program. `host` is one of HOSTS."""
+    with tempfile.TemporaryDirectory() as folder:
+        kind = GdbSession if host == "gdb" else LldbSession
+        with contextlib.closing(kind(host, Path(folder), environment or {})) as session:
+            yield session
+
+
+@contextlib.contextmanager
+def debug(
+    program: Program, host: str, *arguments: str, environment: Mapping[str, str] | None = None
+) -> Iterator[Session]:
+    """The program is loaded, and starts at the first `run_to`, `checkpoints` or `resume`."""
+    with debugger(host, {**program.variant.environment, **(environment or {})}) as session:
+        session.program, session.arguments = program, arguments
+        session.load(program)
+        yield session
+
+
+@contextlib.contextmanager
+def open_core(program: Program, core: Path, host: str) -> Iterator[Session]:
+    with debugger(host) as session:
+        session.load_core(program, core)
+        yield session
