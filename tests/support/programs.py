@@ -30,10 +30,16 @@ class Variant:
     platform: str = "macos"
     arm64e: bool = False
     local_symbols: bool = True
+    format: str = "elf"
 
     def __str__(self) -> str:
         cpu = "arm64e" if self.arm64e else self.arch
-        return f"{self.release}-{self.platform}-{cpu}{'' if self.local_symbols else '-stripped'}"
+        traits = "-stripped" * (not self.local_symbols) + "-macho" * (self.format == "macho")
+        return f"{self.release}-{self.platform}-{cpu}{traits}"
+
+    def file_name(self, name: str) -> str:
+        """An Image names a library libFoo.so, which as Mach-O is libFoo.dylib."""
+        return name.replace(".so", ".dylib") if self.format == "macho" else name
 
     def since(self, release: str) -> bool:
         def parts(tag: str) -> list[int]:
@@ -44,6 +50,7 @@ class Variant:
     @property
     def flags(self) -> list[str]:
         flags = ["--runtime", self.release, "--arch", self.arch, "--platform", self.platform]
+        flags += ["--format", self.format]
         return (
             flags + ["--arm64e"] * self.arm64e + ["--no-local-symbols"] * (not self.local_symbols)
         )
@@ -116,10 +123,17 @@ class Program:
     variant: Variant
 
     def run(
-        self, *arguments: str, environment: Mapping[str, str] | None = None, check: bool = True
+        self,
+        *arguments: str,
+        environment: Mapping[str, str] | None = None,
+        check: bool = True,
+        cores: Path | None = None,
     ) -> Output:
+        """A Mach-O program saves a core in the folder `cores` at each checkpoint."""
+        loader = [launcher(self.variant.arch)] if self.variant.format == "macho" else []
+        options = ["--cores", cores] if cores else []
         done = subprocess.run(
-            [*self.variant.emulator, str(self.path), *arguments],
+            [*self.variant.emulator, *loader, *options, self.path, *arguments],
             env={**os.environ, **self.variant.environment, **(environment or {})},
             capture_output=True,
             encoding="utf-8",
@@ -146,6 +160,12 @@ def runtime_library(variant: Variant) -> Path:
     return Path(objc_cc(variant, "--print-runtime").strip())
 
 
+@functools.cache
+def launcher(arch: str) -> Path:
+    """The Linux program that runs Mach-O ones."""
+    return Path(objc_cc(Variant(arch=arch), "--print-launcher").strip())
+
+
 def _parts(spec: Image) -> list[Image]:
     return [spec, *(part for other in spec.links + spec.opens for part in _parts(other))]
 
@@ -168,7 +188,7 @@ def _link(spec: Image, variant: Variant, directory: Path) -> Path:
     # An executable exports its classes so that a library which it opens can extend them.
     kind = "-shared" if spec.name.endswith(".so") else "-rdynamic"
     sources = [PROGRAMS / source for source in spec.sources]
-    output = directory / spec.name
+    output = directory / variant.file_name(spec.name)
     objc_cc(variant, kind, *spec.flags, *sources, f"-L{directory}", *libraries, "-o", output)
     return output
 
@@ -186,4 +206,4 @@ def build(spec: Image, variant: Variant | None = None) -> Program:
         if not stamp.exists() or stamp.read_text() != fingerprint:
             _link(spec, variant, directory)
             stamp.write_text(fingerprint)
-    return Program(directory / spec.name, variant)
+    return Program(directory / variant.file_name(spec.name), variant)
