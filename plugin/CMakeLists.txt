@@ -1,4 +1,8 @@
 # Xcode ships no SB headers, so the plugin is optional: hosts/lldb_target.py does the same in Python.
+option(OBJCSCOPE_PLUGIN "Build the C++ plugin if LLDB's headers and library are found" ON)
+if(NOT OBJCSCOPE_PLUGIN)
+  return()
+endif()
 if(OBJCSCOPE_LLDB)
   file(REAL_PATH ${OBJCSCOPE_LLDB} lldb)
   cmake_path(GET lldb PARENT_PATH lldb_bin)
@@ -20,5 +24,9 @@ target_compile_options(objcscope_lldb PRIVATE -idirafter${LLDB_INCLUDE_DIR})
 target_link_libraries(objcscope_lldb PRIVATE ${LLDB_LIBRARY} ${CMAKE_DL_LIBS})
 set_target_properties(objcscope_lldb PROPERTIES SUFFIX .so LIBRARY_OUTPUT_DIRECTORY ${OBJCSCOPE_PACKAGE}
                       INSTALL_RPATH_USE_LINK_PATH ON)
-# The plugin is safe only in the LLDB that it was linked against; the launcher checks.
-file(WRITE ${OBJCSCOPE_PACKAGE}/plugin_lldb.txt ${lldb})
+# The plugin is safe only in the LLDB that it was linked against; hosts/interpreter.py checks.
+# An upgrade may keep the program's name, but not the library's.
+file(REAL_PATH ${LLDB_LIBRARY} library)
+file(WRITE ${OBJCSCOPE_PACKAGE}/plugin_lldb.txt "${lldb}\n${library}\n")
+install(TARGETS objcscope_lldb LIBRARY DESTINATION ${OBJCSCOPE_DESTINATION})
+install(FILES ${OBJCSCOPE_PACKAGE}/plugin_lldb.txt DESTINATION ${OBJCSCOPE_DESTINATION})

@@ -14,3 +14,11 @@ endforeach()
 
 set(package_from_bin ../python)
 configure_file(objcscope.in ${PROJECT_BINARY_DIR}/bin/objcscope @ONLY)
+
+install(TARGETS _core LIBRARY DESTINATION ${OBJCSCOPE_DESTINATION})
+install(DIRECTORY objcscope/ DESTINATION ${OBJCSCOPE_DESTINATION} PATTERN __pycache__ EXCLUDE)
+if(NOT SKBUILD)
+  set(package_from_bin ../${OBJCSCOPE_DESTINATION}/..)
+  configure_file(objcscope.in installed/objcscope @ONLY)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/installed/objcscope DESTINATION bin)
+endif()

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from typing import Any
+from typing import Any, NoReturn
 
 from objcscope import _core
 from objcscope.api import Scope
@@ -29,11 +29,14 @@ SOURCES = (
 _TOOLS = {
     "lldb": "Start LLDB with the extension loaded; other arguments pass through.",
     "gdb": "The same for GDB.",
+    "install": "Add one line to ~/.lldbinit and ~/.gdbinit, so that every session loads it.",
+    "uninstall": "Remove the lines that `install` added.",
 }
 
 
 def _usage() -> str:
     rows = {**{name: command.summary for name, command in COMMANDS.items()}, **_TOOLS}
+    on_files = [name for name, command in COMMANDS.items() if command.reads_files]
     return "\n".join(
         [
             "Look inside the Objective-C runtime.",
@@ -41,10 +44,11 @@ def _usage() -> str:
             "Usage: objcscope COMMAND ... --file PATH [--file PATH...] [--arch ARCH]",
             "       objcscope COMMAND ... --core PATH [--file PATH...]",
             "       objcscope lldb|gdb ARGS...",
+            "       objcscope install|uninstall",
             "",
             *(f"  {name:11} {summary}" for name, summary in rows.items()),
             "",
-            f"These work on files: {', '.join(name for name, each in COMMANDS.items() if each.reads_files)}.",
+            f"These work on files: {', '.join(on_files)}.",
             "`objcscope COMMAND --help` has the flags and examples.\n",
         ]
     )
@@ -61,11 +65,25 @@ def _query(command: Command, args: Namespace) -> Any:
     return query(command, args, Scope.from_files(args.file, args.arch), lambda: False)
 
 
-def _run_tool(name: str, words: list[str]) -> str:
+def _start_debugger(name: str, words: list[str]) -> NoReturn:
     from objcscope import launch
 
     command = launch.lldb_command() if name == "lldb" else launch.gdb_command()
-    os.execv(command[0], [*command, *words])
+    try:
+        os.execv(command[0], [*command, *words])
+    except OSError as error:
+        raise Error(f"cannot start {command[0]}: {error.strerror}") from None
+
+
+def _set_up(name: str, words: list[str]) -> tuple[str, int]:
+    from objcscope import install
+
+    if HELP_FLAGS.intersection(words):
+        return f"{_TOOLS[name]}\n\nUsage: objcscope {name}\n", 0
+    if words:
+        raise Error(f"{name} takes no arguments, not '{words[0]}'")
+    report = install.install() if name == "install" else install.uninstall()
+    return "".join(f"{line}\n" for line in report.lines), int(report.failed)
 
 
 def main() -> int:
@@ -80,8 +98,11 @@ def main() -> int:
             return _usage()
         if name == "--version":
             return f"objcscope {_core.version}\n"
+        if name in ("lldb", "gdb"):
+            _start_debugger(name, words)
         if name in _TOOLS:
-            return _run_tool(name, words)
+            text, status = _set_up(name, words)
+            return text
         if name not in COMMANDS:
             raise Error(f"there is no command '{name}'; `objcscope --help` lists them")
         command = COMMANDS[name]
@@ -98,5 +119,5 @@ def main() -> int:
     if outcome.failed:
         sys.stderr.write(f"objcscope: {outcome.text}\n")
         return 2
-    sys.stdout.buffer.write(outcome.text.encode())
+    sys.stdout.buffer.write(outcome.text.encode(errors="surrogateescape"))
     return status

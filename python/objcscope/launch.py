@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from objcscope.errors import Error
-from objcscope.hosts.interpreter import PACKAGE
+from objcscope.hosts.interpreter import PACKAGE, PLUGIN, linked_lldb
 
 GDB_SCRIPT = os.path.join(PACKAGE, "hosts", "gdb_init.py")
 
@@ -27,26 +27,28 @@ def find(variable: str, *names: str) -> str:
     raise Error(f"cannot find {wanted[-1]}; install it, or set {variable} to its path")
 
 
+def find_lldb() -> str:
+    return find("OBJCSCOPE_LLDB", *filter(None, [linked_lldb()]), "lldb-19", "lldb")
+
+
+def find_gdb() -> str:
+    return find("OBJCSCOPE_GDB", "gdb-multiarch", "gdb")
+
+
 def lldb_quoted(path: str) -> str:
     return '"' + "".join("\\" + each if each in '"\\`$' else each for each in path) + '"'
 
 
 def lldb_command() -> list[str]:
     """Loads the C++ plugin where this LLDB is the one it was linked against."""
-    record = Path(PACKAGE, "plugin_lldb.txt")
-    linked = [record.read_text(encoding="utf-8")] if record.exists() else []
-    lldb = find("OBJCSCOPE_LLDB", *linked, "lldb-19", "lldb")
-    if os.path.realpath(lldb) in linked and not os.environ.get("OBJCSCOPE_NO_PLUGIN"):
-        return [
-            lldb,
-            "-O",
-            f"plugin load {lldb_quoted(os.path.join(PACKAGE, 'libobjcscope_lldb.so'))}",
-        ]
+    lldb = find_lldb()
+    if os.path.realpath(lldb) == linked_lldb() and not os.environ.get("OBJCSCOPE_NO_PLUGIN"):
+        return [lldb, "-O", f"plugin load {lldb_quoted(PLUGIN)}"]
     return [lldb, "-O", f"command script import {lldb_quoted(PACKAGE)}"]
 
 
 def gdb_command() -> list[str]:
-    return [find("OBJCSCOPE_GDB", "gdb-multiarch", "gdb"), "-iex", f"source {GDB_SCRIPT}"]
+    return [find_gdb(), "-iex", f"source {GDB_SCRIPT}"]
 
 
 def query_core(name: str, args: Namespace) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 import gdb
 
@@ -24,9 +25,8 @@ class _Prefix(gdb.Command):  # type: ignore[misc]
         from objcscope.render.page import printable
 
         if line.strip():
-            raise gdb.GdbError(
-                f"there is no command '{printable(line.split()[0])}'; `help {self._prefix}` lists them"
-            )
+            name = printable(line.split()[0])
+            raise gdb.GdbError(f"there is no command '{name}'; `help {self._prefix}` lists them")
         gdb.execute(f"help {self._prefix}")
 
 
@@ -51,12 +51,31 @@ class _Handler(gdb.Command):  # type: ignore[misc]
             raise gdb.GdbError(outcome.text)
         gdb.write(outcome.text)
 
+    def complete(self, line: str, word: str | None) -> Any:
+        """`word` is the end of `line` that GDB will replace; it is None on a first, trial call."""
+        from objcscope import completion
+        from objcscope.api import Scope
+
+        *before, typed = line.split(" ")
+        before = [each for each in before if each]
+        value = completion.value_expected(self._command, before)
+        if value:
+            return gdb.COMPLETE_FILENAME if value == "FILE" else []
+        if "OBJECT" in self._command.operand and not typed.startswith("-"):
+            return gdb.COMPLETE_EXPRESSION
+        if word is None:
+            return []
+        found = completion.flags(self._command, typed)
+        found = found or completion.operands(self._command, before, typed, Scope.from_gdb())
+        # GDB starts a new word after `-`, `[` and `:`.
+        return [each[len(typed) - len(word) :] for each in found]
+
 
 def register() -> None:
     """Harmless the second time."""
     if _prefixes:
         return
-    problem = interpreter.mismatch()
+    problem = interpreter.mismatch("GDB")
     if problem:
         gdb.write(problem + "\n", gdb.STDERR)
         return

@@ -5,9 +5,9 @@ import sys
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
 try:
-    import objcscope.hosts.gdb
+    import objcscope
 finally:
     # The folder may be a whole site-packages, which should not shadow GDB's own modules.
     del sys.path[0]
 
-objcscope.hosts.gdb.register()
+objcscope.load_gdb()

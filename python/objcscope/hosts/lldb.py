@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any
 
@@ -10,41 +11,11 @@ import lldb
 from objcscope.commands.command import Command
 from objcscope.commands.table import COMMANDS
 from objcscope.hosts import interpreter
+from objcscope.hosts.lldb_command import ParsedHandler, RawHandler
 
 _SUMMARY = "Look inside the Objective-C runtime, without running code in the target (objcscope)."
+_TAKEN = "objcscope: `objc` belongs to another extension; type `objcscope` instead."
 _registered: set[int] = set()
-
-
-class _Handler:
-    command: Command
-    prefix: str
-
-    def __init__(self, debugger: Any, _: dict[str, Any]) -> None:
-        pass
-
-    def get_short_help(self) -> str:
-        return self.command.summary
-
-    def get_long_help(self) -> str:
-        return self.command.help(self.prefix)
-
-    def __call__(self, debugger: Any, line: str, context: Any, result: Any) -> None:
-        from objcscope.api import Scope
-        from objcscope.commands.run import run_line
-
-        interrupted = debugger.GetCommandInterpreter().WasInterrupted
-        outcome = run_line(
-            self.prefix,
-            self.command,
-            line,
-            Scope.from_lldb(context),
-            debugger.GetUseColor(),
-            interrupted,
-        )
-        if outcome.failed:
-            result.SetError(outcome.text)
-        else:
-            result.AppendMessage(outcome.text.rstrip("\n"))
 
 
 def _is_taken(debugger: Any, name: str) -> bool:
@@ -60,34 +31,64 @@ def _is_taken(debugger: Any, name: str) -> bool:
     )
 
 
+def _has_completers() -> bool:
+    """LLDB 20 added them, for parsed commands only. Apple numbers its releases another way."""
+    major = lldb.SBDebugger.GetVersionString().partition("lldb version ")[2].partition(".")[0]
+    return bool(major.isdigit() and int(major) >= 20)
+
+
+def _add(debugger: Any, prefix: str, command: Command) -> None:
+    handler: type[RawHandler] = RawHandler
+    how = "--completion-type variable-path" if "OBJECT" in command.operand else ""
+    # These hold brackets and quotes that LLDB's parser would spoil.
+    if _has_completers() and command.operand not in ("METHOD", "[SEND]"):
+        handler, how = ParsedHandler, "--parsed"
+    # LLDB finds a handler by its dotted name.
+    name = f"{prefix}_{command.name}"
+    globals()[name] = type(name, (handler,), {"command": command, "prefix": prefix})
+    debugger.HandleCommand(
+        f"command script add {how} --class {__name__}.{name} {prefix} {command.name}"
+    )
+
+
 def register(debugger: Any) -> None:
     """Harmless the second time: Xcode reads ~/.lldbinit more than once."""
     if debugger.GetID() in _registered:
         return
-    problem = interpreter.mismatch()
+    problem = interpreter.mismatch("LLDB")
     if problem:
-        print(problem, file=sys.stderr)
+        print(problem, file=sys.stderr, flush=True)  # LLDB 21 drops what is left in the buffer.
         return
     _registered.add(debugger.GetID())
+    # LLDB looks the handlers up among the names of its own session.
+    debugger.GetCommandInterpreter().HandleCommand(
+        "script import objcscope", lldb.SBCommandReturnObject()
+    )
     for prefix in ("objc", "objcscope"):
         # Putting a container over another extension's command crashes LLDB.
         if _is_taken(debugger, prefix):
             if prefix == "objc":
-                print("objcscope: `objc` belongs to another extension; type `objcscope` instead.")
+                print(_TAKEN, flush=True)
             continue
         debugger.HandleCommand(f'command container add --help "{_SUMMARY}" {prefix}')
         for command in COMMANDS.values():
-            # LLDB finds a handler by its dotted name.
-            name = f"{prefix}_{command.name}"
-            globals()[name] = type(name, (_Handler,), {"command": command, "prefix": prefix})
-            debugger.HandleCommand(
-                f"command script add --class {__name__}.{name} {prefix} {command.name}"
-            )
+            _add(debugger, prefix, command)
 
 
 def use_plugin() -> None:
     """Called by the C++ plugin as it loads."""
-    if _registered:
+    if _registered and interpreter.linked_lldb():
         from objcscope.hosts import lldb_target
 
         lldb_target.plugin_loaded = True
+
+
+def use_plugin_if_linked() -> None:
+    """One ~/.lldbinit serves every LLDB on the machine, but the plugin only its own."""
+    program = os.path.realpath(lldb.SBHostOS.GetProgramFileSpec().fullpath or "")
+    if program == interpreter.linked_lldb() and not os.environ.get("OBJCSCOPE_NO_PLUGIN"):
+        import ctypes
+
+        # `plugin load` would import the package again, and leave its folder on the module path.
+        ctypes.CDLL(interpreter.PLUGIN)
+        use_plugin()

@@ -1,0 +1,51 @@
+"""What Tab offers after a command's name."""
+
+from __future__ import annotations
+
+import time
+
+from objcscope.api import Scope
+from objcscope.commands.command import COMMON, Command
+from objcscope.errors import Error
+
+_PATIENCE = 3  # Seconds. Listing the classes of a phone can take longer than anyone waits for Tab.
+
+
+def value_expected(command: Command, before: list[str]) -> str | None:
+    """The name of the value that the last word, a flag, calls for."""
+    options = (*command.options, *COMMON)
+    return next((each.value for each in options if before and before[-1] in each.flags), None)
+
+
+def flags(command: Command, typed: str) -> list[str]:
+    if not typed.startswith("-"):
+        return []
+    spellings = [flag for each in (*command.options, *COMMON) for flag in each.flags]
+    return [flag for flag in [*spellings, "--help"] if flag.startswith(typed)]
+
+
+def _classes(scope: Scope, typed: str) -> list[str]:
+    names = {each["name"] for each in scope.classes(f"{typed}*")["classes"]}
+    return sorted(name for name in names if name.startswith(typed))
+
+
+def _selectors(scope: Scope, opening: str, typed: str) -> list[str]:
+    """`opening` is -[Class or +[Class."""
+    lists = scope.methods(opening[2:], selector=f"{opening[0]}{typed}*", inherited=True)["lists"]
+    return sorted({f"{method['selector']}]" for each in lists for method in each["methods"]})
+
+
+def operands(command: Command, before: list[str], typed: str, scope: Scope) -> list[str]:
+    """The class names or selectors that begin with `typed`; none if the target cannot say."""
+    deadline = time.monotonic() + _PATIENCE
+    scope.progress = lambda task, done, total: time.monotonic() < deadline
+    try:
+        if command.operand == "METHOD" and typed.startswith(("-[", "+[")):
+            return [typed[:2] + name for name in _classes(scope, typed[2:])]
+        if command.operand == "METHOD" and before and before[-1].startswith(("-[", "+[")):
+            return _selectors(scope, before[-1], typed)
+        if command.operand.strip("[]") in ("CLASS", "GLOB", "OBJECT"):
+            return _classes(scope, typed)
+    except (Error, KeyboardInterrupt):
+        pass
+    return []

@@ -1,0 +1,111 @@
+"""The objects that LLDB calls for each command."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import lldb
+
+from objcscope.commands.command import COMMON, Command, Option
+
+_VALUE_TYPES = {
+    "FILE": ("eArgTypeFilename", "eDiskFileCompletion"),
+    "IMAGE": ("eArgTypeShlibName", "eModuleCompletion"),
+}
+
+
+class RawHandler:
+    """Takes the line as typed. LLDB then completes neither flags nor class names."""
+
+    command: Command
+    prefix: str
+
+    def __init__(self, debugger: Any, _: dict[str, Any]) -> None:
+        self._debugger_id = debugger.GetID()
+
+    def get_short_help(self) -> str:
+        return self.command.summary
+
+    def get_long_help(self) -> str:
+        # LLDB wraps each line at the terminal's width, so the paragraph must be one line.
+        details = self.command.details.replace("\n", " ")
+        return self.command._replace(details=details).help(self.prefix)
+
+    def __call__(self, debugger: Any, line: Any, context: Any, result: Any) -> None:
+        from objcscope.api import Scope
+        from objcscope.commands.run import run_line
+
+        outcome = run_line(
+            self.prefix,
+            self.command,
+            line,
+            Scope.from_lldb(context),
+            debugger.GetUseColor(),
+            debugger.GetCommandInterpreter().WasInterrupted,
+        )
+        if outcome.failed:
+            result.SetError(outcome.text)
+        else:
+            result.AppendMessage(outcome.text.rstrip("\n"))
+
+
+class ParsedHandler(RawHandler):
+    """Lets LLDB split the line, which is its price for completion, and puts it together again."""
+
+    _flags: list[str]
+
+    def _options(self) -> dict[str, Option]:
+        options = (*self.command.options, *COMMON, Option(("-h", "--help"), "show the help"))
+        return {each.flags[-1][2:]: each for each in options}
+
+    def get_long_help(self) -> str:
+        """LLDB lists the flags itself."""
+        lead = f"  {self.prefix} {self.command.name}"
+        examples = [f"{lead} {each}".rstrip() for each in self.command.examples]
+        return "\n".join([self.command.details.replace("\n", " "), "", "Examples:", *examples])
+
+    def get_options_definition(self) -> dict[str, dict[str, Any]]:
+        definitions = {}
+        for number, (name, option) in enumerate(self._options().items(), 1):
+            # Every option needs a letter; one that cannot be printed stands for none.
+            letter = option.flags[0][1] if len(option.flags) > 1 else chr(number)
+            definition = {"short_option": letter, "required": False, "help": option.help}
+            if option.value:
+                kind, completer = _VALUE_TYPES.get(option.value, ("eArgTypeValue", "eNoCompletion"))
+                definition["value_type"] = getattr(lldb, kind)
+                definition["completion_type"] = getattr(lldb, completer)
+            definitions[name] = definition
+        return definitions
+
+    def get_args_definition(self) -> list[list[dict[str, Any]]]:
+        # Any number, even where none is allowed, so that the complaint is our parser's.
+        kind = lldb.eArgTypeClassName if "CLASS" in self.command.operand else lldb.eArgTypeValue
+        return [[{"arg_type": kind, "repeat": "star"}]]
+
+    def option_parsing_started(self) -> None:
+        self._flags = []
+
+    def set_option_value(self, context: Any, name: str, value: str) -> bool:
+        self._flags.append(f"--{name}={value}" if self._options()[name].value else f"--{name}")
+        return True
+
+    def handle_argument_completion(self, words: list[str], index: int, cursor: int) -> Any:
+        from objcscope import completion
+        from objcscope.api import Scope
+
+        scope = Scope.from_lldb(lldb.SBDebugger.FindDebuggerWithID(self._debugger_id))
+        typed = words[index][:cursor] if index < len(words) else ""
+        names = completion.operands(self.command, words[:index], typed, scope)
+        return {"values": names} if names else {"no-completion": True}
+
+    def __call__(self, debugger: Any, line: Any, context: Any, result: Any) -> None:
+        import re
+        import shlex
+
+        words = [line.GetItemAtIndex(i).GetStringValue(1 << 16) for i in range(line.GetSize())]
+        # LLDB has made @Person of @"Person".
+        words = [re.sub(r"^@([\w.]+)$", r"\1", word) for word in words]
+        # Left bare, curly quotes and the halves of a cast pair up again as they did when typed.
+        words = [shlex.quote(word) if re.search(r"""[\s"'\\]""", word) else word for word in words]
+        flags = [shlex.quote(flag) for flag in self._flags]
+        super().__call__(debugger, " ".join([*flags, *words]), context, result)

@@ -1,0 +1,79 @@
+"""Being a good guest in a debugger."""
+
+import re
+
+import pytest
+
+from objcscope.commands.table import COMMANDS
+
+_OTHER_EXTENSIONS = {
+    "lldb script": [
+        "script def theirs(*_): print('THEIR', 'COMMAND')",
+        "command script add --function theirs objc",
+    ],
+    "lldb alias": ["command alias objc script print('THEIR', 'COMMAND')  #"],
+    "lldb container": [
+        "script def theirs(*_): print('THEIR', 'COMMAND')",
+        "command container add objc",
+        "command script add --function theirs objc x",
+    ],
+    "gdb alias": ["alias objc = echo THEIR COMMAND"],
+}
+
+
+def ways_to_load(user, debugger):
+    if debugger == "gdb":
+        return [f"source {user.package}/hosts/gdb_init.py"]
+    return [
+        f"command script import {user.package}",
+        f"plugin load {user.package}/libobjcscope_lldb.so",
+    ]
+
+
+@pytest.mark.parametrize("debugger", ["lldb", "gdb"])
+def test_loading_again_in_every_way_is_silent_and_harmless(user, program, debugger):
+    user.objcscope("install")
+    reread = "source ~/.gdbinit" if debugger == "gdb" else "command source -s 1 ~/.lldbinit"
+    again = [reread, *ways_to_load(user, debugger) * 2]
+    assert user.debug(debugger, *again, launcher=True) == ""
+    text = user.debug(debugger, *again, "objc methods Person", stopped_in=program, launcher=True)
+    assert "shadowed by Person(Eat)" in text
+
+
+@pytest.mark.parametrize("other", _OTHER_EXTENSIONS)
+def test_another_extension_keeps_the_name(user, other):
+    debugger = other.split()[0]
+    load = ways_to_load(user, debugger)[0]
+    text = user.debug(
+        debugger, *_OTHER_EXTENSIONS[other], load, load, "objc x", "help objcscope methods"
+    )
+    assert text.count("`objc` belongs to another extension; type `objcscope` instead.") == 1
+    assert "THEIR COMMAND" in text
+    assert "  objcscope methods Person -i" in text
+
+
+@pytest.mark.parametrize("way", ["import", "plugin", "init file"])
+def test_loading_takes_under_50_ms(user, way):
+    """Of processor time, which other work on the machine does not stretch."""
+    user.objcscope("install")
+    line = (user.home / ".lldbinit").read_text().strip()
+    user.objcscope("uninstall")
+    load = dict(zip(["import", "plugin", "init file"], [*ways_to_load(user, "lldb"), line]))[way]
+    start = "script import time; start = time.process_time()"
+    stop = "script print('took', time.process_time() - start)"
+    texts = [user.debug("lldb", start, load, stop, "help objc") for _ in range(3)]
+    assert all("methods" in text for text in texts)
+    assert min(float(re.search(r"took (\S+)", text)[1]) for text in texts) < 0.05
+
+
+@pytest.mark.parametrize("debugger", ["lldb", "gdb"])
+def test_help_has_every_flag_and_example(user, debugger):
+    text = user.debug(debugger, *(f"help objc {name}" for name in COMMANDS), launcher=True)
+    for name, command in COMMANDS.items():
+        assert all(f"  objc {name} {each}".rstrip() in text for each in command.examples)
+        assert all(option.flags[-1] in text for option in command.options)
+
+
+def test_lldb_wraps_the_help_as_one_paragraph(user):
+    text = user.debug("lldb", "settings set term-width 80", "help objc methods", launcher=True)
+    assert "marked. Categories that still wait" in text
