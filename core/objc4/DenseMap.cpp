@@ -1,5 +1,7 @@
 #include "objc4/DenseMap.h"
 
+#include "objc4/walk_array.h"
+
 namespace objcscope {
 
 uint32_t ptr_hash(uint64_t pointer) {
@@ -51,15 +53,19 @@ std::vector<DenseMap::Bucket> DenseMap::live(Runtime& runtime) const {
   std::vector<Bucket> found;
   runtime.memory.prefetch({{extent()}});
   runtime.report.attempt("a hash table", [&] {
-    for (uint32_t i = 0; i < capacity && found.size() <= entries; ++i) {
-      if (const Bucket each = bucket(runtime, i); each.state == BucketState::live) {
-        found.push_back(each);
-      }
-    }
-    if (found.size() != entries) {
+    const auto mismatch = [&] {
       corrupt(address, "DenseMap",
               "does not hold the " + std::to_string(entries) + " entries it claims");
-    }
+    };
+    const Array array{"a hash table", buckets, capacity, bucket_size};
+    const bool whole = walk_array(runtime, array, [&](uint64_t, uint64_t index) {
+      const Bucket each = bucket(runtime, static_cast<uint32_t>(index));
+      if (each.state != BucketState::live) return;
+      // An insertion fills its bucket before or after it counts it.
+      if (found.size() > entries) mismatch();
+      found.push_back(each);
+    });
+    if (whole && found.size() != entries) mismatch();
   });
   return found;
 }

@@ -1,5 +1,7 @@
 #include "objc4/NXMapTable.h"
 
+#include "objc4/walk_array.h"
+
 namespace objcscope {
 namespace {
 
@@ -24,7 +26,8 @@ NXMapTable NXMapTable::read_indirect(Runtime& runtime, uint64_t variable) {
                          .count = runtime.memory.u32(address + 8),
                          .capacity = uint64_t{runtime.memory.u32(address + 12)} + 1,
                          .buckets = runtime.pointer(address + 16)};
-  if (table.capacity > kMaxTableBuckets || table.count > table.capacity) {
+  if (table.capacity > kMaxTableBuckets || table.count > table.capacity ||
+      (table.capacity & (table.capacity - 1)) != 0) {
     corrupt(address, "NXMapTable",
             "claims " + std::to_string(table.count) + " entries in " +
                 std::to_string(table.capacity) + " buckets");
@@ -35,12 +38,17 @@ NXMapTable NXMapTable::read_indirect(Runtime& runtime, uint64_t variable) {
 std::vector<NXMapTable::MapPair> NXMapTable::pairs(Runtime& runtime) const {
   std::vector<MapPair> found;
   runtime.memory.prefetch(buckets, capacity * kBucketSize);
-  for (uint64_t i = 0; i < capacity; ++i) {
-    const uint64_t at = buckets + i * kBucketSize;
-    if (runtime.memory.u64(at) == NX_MAPNOTAKEY) continue;
-    if (found.size() > count) corrupt(address, "NXMapTable", "holds more entries than it claims");
+  const auto mismatch = [&] {
+    corrupt(address, "NXMapTable",
+            "does not hold the " + std::to_string(count) + " entries it claims");
+  };
+  const Array array{"a hash table", buckets, capacity, kBucketSize};
+  const bool whole = walk_array(runtime, array, [&](uint64_t at, uint64_t) {
+    if (runtime.memory.u64(at) == NX_MAPNOTAKEY) return;
+    if (found.size() > count) mismatch();
     found.push_back({runtime.pointer(at), runtime.pointer(at + 8)});
-  }
+  });
+  if (whole && found.size() != count) runtime.report.attempt("a hash table", mismatch);
   return found;
 }
 

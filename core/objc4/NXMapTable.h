@@ -18,6 +18,7 @@ struct NXMapTable {
   /// The table that the global at `variable` points to; empty while that is null.
   static NXMapTable read_indirect(Runtime& runtime, uint64_t variable);
 
+  /// Warns, and returns what it could read, if the buckets disagree with the header.
   std::vector<MapPair> pairs(Runtime& runtime) const;
   /// Probes a table keyed by C strings. A miss proves nothing: arm64e hashes with a secret key.
   std::optional<uint64_t> find_name(Runtime& runtime, std::string_view name) const;

@@ -7,6 +7,8 @@ namespace objcscope {
 /// The stripe that holds one object's overflowed retain count and its weak references.
 class SideTable {
  public:
+  static constexpr uint64_t kSize = 64;
+
   struct Refcount {
     uint64_t extra = 0;
     bool weakly_referenced = false;  ///< This and the next are kept here only for a raw isa.
@@ -16,6 +18,9 @@ class SideTable {
 
   /// Throws if the side tables cannot be found.
   SideTable(Runtime& runtime, uint64_t object);
+
+  /// Throws unless both tables of the stripe at `address` have sound headers.
+  static void check_stripe(Runtime& runtime, uint64_t address);
 
   Refcount refcount() const;
   /// The addresses of the weak variables that point at the object.

@@ -1,5 +1,7 @@
 #include "objc4/cache_t.h"
 
+#include "objc4/walk_array.h"
+
 namespace objcscope {
 namespace {
 
@@ -62,17 +64,23 @@ cache_t cache_t::read(Runtime& runtime, const objc_class& cls) {
   }
   cache.buckets = outlined ? runtime.strip(word) : word & layout.cache_buckets_mask;
   cache.capacity = mask == 0 ? 0 : static_cast<uint32_t>(mask + 1);
-  cache.occupied = memory.get<uint16_t>(cls.address + layout.cache_occupied_offset);
+  const uint64_t occupied = cls.address + layout.cache_occupied_offset;
+  cache.occupied =
+      layout.cache_flags_offset == 0 ? memory.u32(occupied) : memory.get<uint16_t>(occupied);
   return cache;
 }
 
 std::vector<bucket_t> cache_t::entries(Runtime& runtime) const {
   std::vector<bucket_t> found;
-  runtime.memory.prefetch(buckets, capacity * (preoptimized ? 8 : kBucketSize));
-  for (uint32_t i = 0; i < capacity; ++i) {
-    const auto entry = (preoptimized ? preopt_entry : dynamic_entry)(runtime, *this, i);
-    if (entry) found.push_back(*entry);
-  }
+  const Array array{"the method cache", buckets, capacity, preoptimized ? 8 : kBucketSize};
+  if (preoptimized) runtime.selector_base();  // Without it no entry can be read.
+  runtime.memory.prefetch(buckets, array.count * array.stride);
+  walk_array(runtime, array, [&](uint64_t, uint64_t index) {
+    const auto read_entry = preoptimized ? preopt_entry : dynamic_entry;
+    if (const auto entry = read_entry(runtime, *this, static_cast<uint32_t>(index))) {
+      found.push_back(*entry);
+    }
+  });
   return found;
 }
 

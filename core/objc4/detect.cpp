@@ -1,5 +1,9 @@
 #include "objc4/detect.h"
 
+#include <algorithm>
+
+#include "objc4/roots.h"
+
 namespace objcscope {
 namespace {
 
@@ -65,6 +69,20 @@ const Release& release_from_exports(const Libobjc& libobjc) {
   return *newest;
 }
 
+const Release& release_from_symbols(const Libobjc& libobjc) {
+  const Release& by_exports = release_from_exports(libobjc);
+  const auto has = [&](Root root) {
+    return std::ranges::any_of(info(root).symbols, [&](std::string_view name) {
+      return !name.empty() && libobjc.symbol(name);
+    });
+  };
+  // 781 and 787.1 export the same data. They differ in header_info, which only a local symbol
+  // leads to; and where there are local symbols, 787.1 has one for its small methods.
+  const bool is_781 =
+      by_exports.tag == "787.1" && has(Root::first_header) && !has(Root::small_method_imps);
+  return is_781 ? *(&by_exports - 1) : by_exports;
+}
+
 Detection detect(const Libobjc& libobjc, ImageSet& images, Memory& memory, Report& report,
                  const std::optional<std::string>& forced_tag) {
   const ImageHeader* header = libobjc.image ? images.header(*libobjc.image) : nullptr;
@@ -85,7 +103,7 @@ Detection detect(const Libobjc& libobjc, ImageSet& images, Memory& memory, Repor
     release = &nearest_release(*version, report);
     source = VersionSource::source_version;
   } else if (libobjc.image) {
-    release = &release_from_exports(libobjc);
+    release = &release_from_symbols(libobjc);
     source = VersionSource::exports;
   }
 
@@ -105,8 +123,13 @@ Detection detect(const Libobjc& libobjc, ImageSet& images, Memory& memory, Repor
   } else if (class_mask && *class_mask >> 40 == 0) {
     platform = Platform::device;
   }
-  // Stripping a signature that is not there is harmless, so assume one when the header is lost.
-  const bool arm64e = arch == Arch::arm64 && libobjc.image && (header == nullptr || header->arm64e);
+  // Stripping a signature that is not there is harmless, so assume one when the header is lost,
+  // unless the isa rules it out: a release that has the wide isa uses it on arm64e.
+  const bool narrow =
+      isa != nullptr && isa->name == "narrow" && Layout(*release, arch, platform, true).wide_isa;
+  const bool may_sign = platform != Platform::simulator && !narrow;
+  const bool arm64e =
+      arch == Arch::arm64 && libobjc.image && (header == nullptr ? may_sign : header->arm64e);
 
   // What the runtime exports beats the table.
   Layout layout(*release, arch, platform, arm64e);

@@ -29,6 +29,8 @@ struct Detection {
 Libobjc find_libobjc(Target& target, ImageSet& images);
 /// The newest release whose export libobjc has: a lower bound.
 const Release& release_from_exports(const Libobjc& libobjc);
+/// The same, narrowed by local symbols where two releases export the same.
+const Release& release_from_symbols(const Libobjc& libobjc);
 Detection detect(const Libobjc& libobjc, ImageSet& images, Memory& memory, Report& report,
                  const std::optional<std::string>& forced_tag);
 

@@ -28,12 +28,19 @@ uint64_t header_info_rw(Runtime& runtime, uint64_t record) {
 std::vector<uint64_t> read_header_list(Runtime& runtime) {
   std::vector<uint64_t> headers;
   std::unordered_set<uint64_t> seen;
-  for (uint64_t record = runtime.pointer(runtime.require(Root::first_header)); record != 0;
-       record = runtime.pointer(header_info_rw(runtime, record)) & ~uint64_t{3}) {
-    if (!seen.insert(record).second || seen.size() > kMaxListsPerClass) {
-      corrupt(record, "header_info", "is in a cycle");
+  const uint64_t first_header = runtime.require(Root::first_header);
+  try {
+    for (uint64_t record = runtime.pointer(first_header); record != 0;
+         record = runtime.pointer(header_info_rw(runtime, record)) & ~uint64_t{3}) {
+      if (!seen.insert(record).second || seen.size() > kMaxListsPerClass) {
+        corrupt(record, "header_info", "is in a cycle");
+      }
+      headers.push_back(record + runtime.memory.u64(record));
     }
-    headers.push_back(record + runtime.memory.u64(record));
+  } catch (const Error& error) {
+    // Callers have another source for the order, which is better than a part of this one.
+    runtime.report.warn("the runtime's list of images", error);
+    throw;
   }
   return headers;
 }

@@ -1,6 +1,7 @@
 #include "objc4/ivar_list_t.h"
 
 #include "objc4/list_array_tt.h"
+#include "objc4/walk_array.h"
 
 namespace objcscope {
 
@@ -8,15 +9,15 @@ std::vector<ivar_t> read_ivar_list(Runtime& runtime, uint64_t address) {
   std::vector<ivar_t> ivars;
   if (address == 0) return ivars;
   const auto list = entsize_list_tt::read(runtime, address, 32);
-  for (uint32_t i = 0; i < list.count; ++i) {
-    const uint64_t at = list.entry(i);
-    const uint64_t offset = runtime.pointer(at);
-    if (offset == 0) continue;
-    ivars.push_back({.offset = runtime.memory.u32(offset),
-                     .name = runtime.pointer(at + 8),
-                     .type = runtime.pointer(at + 16),
-                     .size = runtime.memory.u32(at + 28)});
-  }
+  walk_array(runtime, {"an ivar list", list.entry(0), list.count, list.entsize},
+             [&](uint64_t at, uint64_t) {
+               const uint64_t offset = runtime.pointer(at);
+               if (offset == 0) return;
+               ivars.push_back({.offset = runtime.memory.u32(offset),
+                                .name = runtime.pointer(at + 8),
+                                .type = runtime.pointer(at + 16),
+                                .size = runtime.memory.u32(at + 28)});
+             });
   return ivars;
 }
 

@@ -5,10 +5,17 @@
 namespace objcscope::libcxx {
 namespace {
 
-void visit(std::unordered_set<uint64_t>& seen, uint64_t node) {
+constexpr uint64_t kHashNodeSize = 32;
+constexpr uint64_t kTreeNodeSize = 56;
+
+// Throws unless the node is new and whole.
+void visit(Runtime& runtime, std::unordered_set<uint64_t>& seen, uint64_t node, uint64_t size) {
+  runtime.report.step("reading associations", seen.size(), 0);
   if (!seen.insert(node).second || seen.size() > kMaxTableBuckets) {
     corrupt(node, "map node", "is in a cycle");
   }
+  runtime.memory.u64(node);
+  runtime.memory.u64(node + size - 8);
 }
 
 void check_size(uint64_t map, uint64_t claimed, size_t found) {
@@ -22,11 +29,14 @@ void check_size(uint64_t map, uint64_t claimed, size_t found) {
 std::vector<uint64_t> unordered_map_pairs(Runtime& runtime, uint64_t map) {
   std::vector<uint64_t> pairs;
   std::unordered_set<uint64_t> seen;
-  for (uint64_t node = runtime.pointer(map + 16); node != 0; node = runtime.pointer(node)) {
-    visit(seen, node);
-    pairs.push_back(node + 16);
-  }
-  check_size(map, runtime.memory.u64(map + 24), pairs.size());
+  const uint64_t claimed = runtime.memory.u64(map + 24);
+  runtime.report.attempt("a hash chain", [&] {
+    for (uint64_t node = runtime.pointer(map + 16); node != 0; node = runtime.pointer(node)) {
+      visit(runtime, seen, node, kHashNodeSize);
+      pairs.push_back(node + 16);
+    }
+    check_size(map, claimed, pairs.size());
+  });
   return pairs;
 }
 
@@ -34,18 +44,24 @@ std::vector<uint64_t> map_pairs(Runtime& runtime, uint64_t map) {
   std::vector<uint64_t> pairs;
   std::vector<uint64_t> ancestors;
   std::unordered_set<uint64_t> seen;
+  const uint64_t claimed = runtime.memory.u64(map + 16);
+  int failures = 0;
   for (uint64_t node = runtime.pointer(map + 8); node != 0 || !ancestors.empty();) {
-    if (node != 0) {
-      visit(seen, node);
-      ancestors.push_back(node);
-      node = runtime.pointer(node);
-    } else {
+    if (node == 0) {
       pairs.push_back(ancestors.back() + 32);
       node = runtime.pointer(ancestors.back() + 8);
       ancestors.pop_back();
+    } else if (failures < kMaxBadElements &&
+               runtime.report.attempt(
+                   "a std::map", [&] { visit(runtime, seen, node, kTreeNodeSize); })) {
+      ancestors.push_back(node);
+      node = runtime.pointer(node);
+    } else {
+      ++failures;
+      node = 0;  // Only this branch is lost.
     }
   }
-  check_size(map, runtime.memory.u64(map + 16), pairs.size());
+  runtime.report.attempt("a std::map", [&] { check_size(map, claimed, pairs.size()); });
   return pairs;
 }
 

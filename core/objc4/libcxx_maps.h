@@ -5,7 +5,8 @@
 
 namespace objcscope::libcxx {
 
-/// The address of each key and value pair. Both throw if the nodes disagree with the size.
+/// The address of each key and value pair. Both warn, and return what they could read, if
+/// the nodes are damaged or disagree with the size.
 std::vector<uint64_t> unordered_map_pairs(Runtime& runtime, uint64_t map);
 std::vector<uint64_t> map_pairs(Runtime& runtime, uint64_t map);
 

@@ -1,5 +1,7 @@
 #include "objc4/list_array_tt.h"
 
+#include "objc4/walk_array.h"
+
 namespace objcscope {
 namespace {
 
@@ -33,14 +35,18 @@ bool image_is_loaded(Runtime& runtime, uint16_t index) {
 
 void read_relative_list_list(Runtime& runtime, uint64_t address, std::vector<uint64_t>& lists) {
   const auto header = entsize_list_tt::read(runtime, address, 8);
-  for (uint32_t i = 0; i < header.count; ++i) {
-    const uint64_t entry = header.entry(i);
+  // The last entry is the class's own list.
+  const bool own_only = header.count > 0 && runtime.ignores_preattached_categories();
+  const uint32_t first = own_only ? header.count - 1 : 0;
+  const Array entries{"a list of lists", header.entry(first), header.count - first, header.entsize};
+  const bool whole = walk_array(runtime, entries, [&](uint64_t entry, uint64_t) {
     // An all-zero entry points at itself, and stands for an empty list.
-    if (runtime.memory.u64(entry) == 0) continue;
+    if (runtime.memory.u64(entry) == 0) return;
     if (image_is_loaded(runtime, runtime.memory.get<uint16_t>(entry))) {
       lists.push_back(relative_list(runtime, entry));
     }
-  }
+  });
+  if (!whole) corrupt(address, "list of lists", "can be read only in part");
 }
 
 }  // namespace

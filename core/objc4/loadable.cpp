@@ -1,5 +1,7 @@
 #include "objc4/loadable.h"
 
+#include "objc4/walk_array.h"
+
 namespace objcscope {
 namespace {
 
@@ -13,9 +15,9 @@ LoadableQueue read_queue(Runtime& runtime, Root array, Root used, Root allocated
   if (count > kMaxListEntries) {
     corrupt(queue.address, "+load queue", "claims " + std::to_string(count) + " entries");
   }
-  for (uint64_t at = queue.address; queue.entries.size() < count; at += 16) {
+  walk_array(runtime, {"a +load queue", queue.address, count, 16}, [&](uint64_t at, uint64_t) {
     queue.entries.push_back({runtime.pointer(at), runtime.pointer(at + 8)});
-  }
+  });
   return queue;
 }
 

@@ -16,10 +16,7 @@ uint64_t follow(Runtime& runtime, uint64_t from, uint64_t field) {
 // there is to go by without local symbols.
 bool has_direct_selectors(Runtime& runtime, uint64_t address, uint32_t flags) {
   if (!runtime.layout.direct_selectors) return false;
-  const auto& range = runtime.find(Root::shared_cache_range);
-  if (!range) return (flags & kDirectFlag) != 0;
-  return runtime.memory.u64(range->address) <= address &&
-         address < runtime.memory.u64(range->address + 8);
+  return runtime.in_shared_cache(address).value_or((flags & kDirectFlag) != 0);
 }
 
 uint64_t selector(Runtime& runtime, MethodFormat format, uint64_t entry) {
@@ -43,6 +40,7 @@ method_list_t method_list_t::read(Runtime& runtime, uint64_t pointer) {
   const uint32_t flags = runtime.memory.u32(address) & kFlagMask;
   const uint32_t known = kFixedUpFlags | (layout.small_methods ? kSmallFlag | kDirectFlag : 0);
   if ((flags & ~known) != 0) {
+    entsize_list_tt::read(runtime, address, 4, kFlagMask);  // Garbage is no future format.
     throw Error(ErrorKind::unsupported,
                 "the method list at " + hex(address) + " has flag " + hex(flags & ~known) +
                     ", which is unsupported: objc4-" + std::string(layout.release->tag) +

@@ -1,6 +1,7 @@
 #include "objc4/property_list_t.h"
 
 #include "objc4/list_array_tt.h"
+#include "objc4/walk_array.h"
 
 namespace objcscope {
 
@@ -16,11 +17,12 @@ std::vector<property_t> read_property_list(Runtime& runtime, uint64_t address) {
   std::vector<property_t> properties;
   if (address == 0) return properties;
   const auto list = entsize_list_tt::read(runtime, address, 16);
-  for (uint32_t i = 0; i < list.count; ++i) {
-    const uint64_t at = list.entry(i);
-    properties.push_back({std::string(runtime.memory.string(runtime.pointer(at))),
-                          runtime.text(runtime.pointer(at + 8))});
-  }
+  walk_array(runtime, {"a property list", list.entry(0), list.count, list.entsize},
+             [&](uint64_t at, uint64_t) {
+               const uint64_t name = runtime.pointer(at);
+               runtime.memory.string(name);  // An entry without a name is no property.
+               properties.push_back({runtime.text(name), runtime.text(runtime.pointer(at + 8))});
+             });
   return properties;
 }
 

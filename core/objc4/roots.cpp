@@ -58,7 +58,8 @@ constexpr auto kRoots = std::to_array<RootInfo>({
      "swizzles in relative method lists are unavailable"},
     {Root::shared_cache_range,
      "dataSegmentsRanges",
-     {"dataSegmentsRanges", "objc::dataSegmentsRanges", "_ZN4objc18dataSegmentsRangesE"},
+     {"dataSegmentsRanges", "objc::dataSegmentsRanges", "_ZN4objc18dataSegmentsRangesE",
+      "dataSegmentsRanges.0", "_ZN4objc18dataSegmentsRangesE.0"},
      &Features::direct_selectors,
      "a list's own flag tells how its selectors are stored"},
     {Root::header_info_rws,
@@ -115,7 +116,7 @@ std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, u
     for (uint64_t offset = -section.address % 8; offset + 8 <= size; offset += 8) {
       const uint64_t address = section.address + offset;
       if (!runtime.memory.readable(address) || runtime.memory.u64(address) == 0) continue;
-      if (!probe([&] { return is_table(runtime, address); }).value_or(false)) continue;
+      if (!runtime.report.holds_cleanly([&] { return is_table(runtime, address); })) continue;
       if (found) return {};  // Two candidates: either might be the wrong one.
       found = {address, RootSource::search};
     }
@@ -142,6 +143,17 @@ std::optional<RootAddress> locate(Runtime& runtime, Root root) {
   if (root == Root::associations) return search(runtime, looks_like_associations);
   if (root == Root::small_method_imps) return search(runtime, looks_like_small_method_imp_map);
   return {};
+}
+
+// Link-time optimisation splits the structure into one global a field, in no certain order.
+uint64_t shared_cache_end_field(Runtime& runtime, uint64_t start_field) {
+  for (const std::string_view name : info(Root::shared_cache_range).symbols) {
+    if (!name.ends_with(".0") || runtime.libobjc.symbol(name) != start_field) continue;
+    const std::string sibling = std::string(name.substr(0, name.size() - 1)) + "1";
+    if (const auto end = runtime.libobjc.symbol(sibling)) return *end;
+    throw Error(ErrorKind::missing_symbol, "unavailable, because libobjc lacks " + sibling);
+  }
+  return start_field + 8;
 }
 
 }  // namespace objcscope

@@ -55,4 +55,7 @@ const RootInfo& info(Root root);
 /// By symbol, else by searching libobjc's data for the tables that have no substitute.
 std::optional<RootAddress> locate(Runtime& runtime, Root root);
 
+/// Where the end of the shared cache's range is kept, given where its start is.
+uint64_t shared_cache_end_field(Runtime& runtime, uint64_t start_field);
+
 }  // namespace objcscope

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "objc4/walk_array.h"
+
 namespace objcscope {
 
 Runtime::Runtime(Target& target, const Options& options)
@@ -24,7 +26,12 @@ Runtime::Runtime(Target& target, const Options& options)
 
 std::string Runtime::text(uint64_t address) {
   std::string text;
-  if (address == 0 || report.attempt("a name", [&] { text = memory.string(address); })) return text;
+  const auto copy = [&] {
+    if (text_bytes_ > kMaxTextBytes) corrupt(address, "name", "follows too many long ones");
+    text = memory.string(address);
+    text_bytes_ += text.size();
+  };
+  if (address == 0 || report.attempt("a name", copy)) return text;
   return "<unreadable " + hex(address) + ">";
 }
 
@@ -32,13 +39,14 @@ std::vector<uint64_t> Runtime::section_pointers(size_t image, std::string_view n
   std::vector<uint64_t> pointers;
   const Section* section = images.section(image, name);
   if (section == nullptr) return pointers;
-  report.attempt(images.name(image), [&] {
+  const std::string what = images.name(image);
+  report.attempt(what, [&] {
     if (section->size / 8 > kMaxTableBuckets) corrupt(section->address, "section", "is too large");
     memory.prefetch(section->address, section->size);
-    for (uint64_t offset = 0; offset + 8 <= section->size; offset += 8) {
+    walk_array(*this, {what, section->address, section->size / 8, 8}, [&](uint64_t at, uint64_t) {
       // The runtime nulls the slots of entries that it ignores.
-      if (const uint64_t entry = pointer(section->address + offset)) pointers.push_back(entry);
-    }
+      if (const uint64_t entry = pointer(at)) pointers.push_back(entry);
+    });
   });
   return pointers;
 }
@@ -80,6 +88,31 @@ uint64_t Runtime::selector_base() {
   }
   if (memory.string(base) != "\xF0\x9F\xA4\xAF") corrupt(base, "selector base", "lacks its marker");
   return selector_base_ = base;
+}
+
+std::optional<bool> Runtime::in_shared_cache(uint64_t address) {
+  if (!shared_cache_) {
+    shared_cache_.emplace();
+    if (const auto& start = find(Root::shared_cache_range)) {
+      report.attempt("the shared cache's range", [&] {
+        const uint64_t first = memory.u64(start->address);
+        const uint64_t end = memory.u64(shared_cache_end_field(*this, start->address));
+        if (end < first) corrupt(start->address, "range", "ends before it starts");
+        *shared_cache_ = {first, end - first};
+      });
+    }
+  }
+  const auto& range = *shared_cache_;
+  return range ? std::optional(address - range->address < range->size) : std::nullopt;
+}
+
+bool Runtime::ignores_preattached_categories() {
+  if (!ignores_preattached_) {
+    const auto option = libobjc.symbol("DisablePreattachedCategories");
+    ignores_preattached_ =
+        option && probe([&] { return memory.get<uint8_t>(*option); }).value_or(0) != 0;
+  }
+  return *ignores_preattached_;
 }
 
 }  // namespace objcscope

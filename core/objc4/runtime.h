@@ -20,6 +20,9 @@ constexpr uint64_t kMaxListEntries = 1 << 18;  ///< Methods, ivars and so on in 
 constexpr uint64_t kMaxListsPerClass = 1 << 16;
 constexpr uint64_t kMaxTableBuckets = 1 << 23;  ///< Also entries in a section, and classes.
 constexpr uint64_t kMaxChainLength = 1024;      ///< Superclasses.
+constexpr uint64_t kMaxTextBytes = 1 << 28;     ///< All the names that one command copies.
+/// After this many bad entries, an array's count or address is what is wrong.
+constexpr int kMaxBadElements = 8;
 
 struct Options {
   std::optional<std::string> runtime;     ///< An objc4 tag that overrides detection.
@@ -47,6 +50,10 @@ class Runtime {
 
   /// The address that direct selectors and preoptimised caches count from.
   uint64_t selector_base();
+  /// Absent if libobjc has no symbol for the shared cache's range.
+  std::optional<bool> in_shared_cache(uint64_t address);
+  /// OBJC_DISABLE_PREATTACHED_CATEGORIES is set. False if libobjc has no symbol for the option.
+  bool ignores_preattached_categories();
 
   Target& target;
   Report report;
@@ -59,6 +66,9 @@ class Runtime {
  private:
   std::map<Root, std::optional<RootAddress>> roots_;
   uint64_t selector_base_ = 0;
+  uint64_t text_bytes_ = 0;
+  std::optional<std::optional<Memory::Range>> shared_cache_;
+  std::optional<bool> ignores_preattached_;
 };
 
 }  // namespace objcscope

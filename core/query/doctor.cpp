@@ -7,6 +7,7 @@ DoctorResult query_doctor(Inspector& inspector) {
     throw Error(ErrorKind::bad_input,
                 "files hold no runtime to check; this needs a process or a core");
   }
+  inspector.check_lock(Root::runtime_lock);
   const Layout& layout = inspector.layout;
   const auto& version = inspector.detection.source_version;
   DoctorResult result{
@@ -14,7 +15,7 @@ DoctorResult query_doctor(Inspector& inspector) {
           .release = std::string(layout.release->tag),
           .source = inspector.detection.source,
           .source_version = version ? std::optional(format_version(*version)) : std::nullopt,
-          .release_by_exports = std::string(release_from_exports(inspector.libobjc).tag),
+          .release_by_exports = std::string(release_from_symbols(inspector.libobjc).tag),
           .first_macos = std::string(layout.release->macos),
           .platform = layout.platform,
           .arch = layout.arch,

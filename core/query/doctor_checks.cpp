@@ -1,9 +1,12 @@
 // Each check returns how many things it examined, and throws at the first that does not fit.
 #include <algorithm>
 
+#include "objc4/NXMapTable.h"
+#include "objc4/SideTable.h"
 #include "objc4/associations.h"
 #include "objc4/cache_t.h"
 #include "objc4/header_info.h"
+#include "objc4/small_method_imp_map.h"
 #include "query/doctor.h"
 
 namespace objcscope {
@@ -52,6 +55,10 @@ size_t check_exports(Inspector& inspector, const Classes&) {
   // 781 has the export that stands for 787.1, and a function may be left out of a build.
   const Release& by_exports = release_from_exports(inspector.libobjc);
   const Release* used = inspector.layout.release;
+  if (&release_from_symbols(inspector.libobjc) < &by_exports && used == &by_exports) {
+    object_to("libobjc has local symbols, but none for " + std::string(used->tag) +
+              "'s smallMethodIMPMap");
+  }
   if (&by_exports > used && !(used->tag == "781" && &by_exports == used + 1)) {
     object_to("libobjc exports " + std::string(by_exports.first_export) + ", which came after " +
               std::string(used->tag));
@@ -149,7 +156,7 @@ size_t check_class_keys(Inspector& inspector, const Classes&) {
 
 size_t check_associations(Inspector& inspector, const Classes&) {
   const auto& root = inspector.find(Root::associations);
-  if (!root || inspector.memory.u64(root->address) == 0) return 0;
+  if (!root) return 0;
   const size_t count = AssociationsHashMap(inspector).all().size();
   if (count > 0 && !looks_like_associations(inspector, root->address)) {
     corrupt(root->address, "table", "does not have this release's form");
@@ -157,31 +164,78 @@ size_t check_associations(Inspector& inspector, const Classes&) {
   return count;
 }
 
+size_t check_name_table(Inspector& inspector, const Classes&) {
+  auto pairs =
+      NXMapTable::read_indirect(inspector, inspector.require(Root::named_classes)).pairs(inspector);
+  pairs.resize(std::min(pairs.size(), kSampleSize));
+  std::vector<uint64_t> classes(pairs.size());
+  std::ranges::transform(pairs, classes.begin(), &NXMapTable::MapPair::value);
+  objc_class::prefetch(inspector, classes);
+  for (const uint64_t address : classes) {
+    if (inspector.classes.at(address).is_meta()) corrupt(address, "metaclass", "has a name entry");
+  }
+  return classes.size();
+}
+
+size_t check_side_tables(Inspector& inspector, const Classes&) {
+  const auto& root = inspector.find(Root::side_tables);
+  if (!root) return 0;
+  for (uint64_t stripe = 0; stripe < inspector.layout.side_table_stripes; ++stripe) {
+    SideTable::check_stripe(inspector, root->address + stripe * SideTable::kSize);
+  }
+  return inspector.layout.side_table_stripes;
+}
+
+size_t check_small_imps(Inspector& inspector, const Classes&) {
+  const auto& root =
+      inspector.layout.small_methods ? inspector.find(Root::small_method_imps) : std::nullopt;
+  const size_t count = root ? read_small_method_imp_map(inspector).size() : 0;
+  if (count > 0 && !looks_like_small_method_imp_map(inspector, root->address)) {
+    corrupt(root->address, "table", "is not keyed by small methods");
+  }
+  return count;
+}
+
+// Only a libobjc in the shared cache has one.
+size_t check_selector_base(Inspector& inspector, const Classes&) {
+  const ImageHeader* header = inspector.images.header(*inspector.libobjc.image);
+  if (!inspector.layout.selector_base || header == nullptr || !header->in_shared_cache) return 0;
+  inspector.selector_base();
+  return 1;
+}
+
 }  // namespace
 
 std::vector<Check> check_layout(Inspector& inspector) {
   static constexpr std::pair<const char*, size_t (*)(Inspector&, const Classes&)> kChecks[] = {
-      {"source version", check_version},   {"exported symbols", check_exports},
-      {"class_rw_t", check_class_data},    {"subclass tree", check_tree},
-      {"cache_t", check_caches},           {"method lists", check_method_lists},
-      {"header_info", check_image_list},   {"class keys", check_class_keys},
-      {"associations", check_associations}};
-  const size_t warnings = inspector.report.warnings().size();
-  const Classes classes = sample(inspector);
+      {"source version", check_version},
+      {"exported symbols", check_exports},
+      {"class_rw_t", check_class_data},
+      {"subclass tree", check_tree},
+      {"cache_t", check_caches},
+      {"method lists", check_method_lists},
+      {"header_info", check_image_list},
+      {"class keys", check_class_keys},
+      {"associations", check_associations},
+      {"class names", check_name_table},
+      {"side tables", check_side_tables},
+      {"smallMethodIMPMap", check_small_imps},
+      {"selector base", check_selector_base}};
   std::vector<Check> checks;
-  const bool decoded = inspector.report.warnings().size() == warnings;
-  checks.push_back(
-      {"classes", decoded,
-       decoded ? std::to_string(classes.size()) + " sampled" : "some cannot be decoded"});
-  for (const auto& [name, check] : kChecks) {
+  const auto run = [&](const char* name, const auto& check) {
+    const size_t damage = inspector.report.damage_count();
     try {
-      const size_t count = check(inspector, classes);
+      const size_t count = check();
+      if (inspector.report.damage_count() != damage) object_to(inspector.report.latest_damage());
       checks.push_back(count == 0 ? Check{name, {}, "nothing to check"}
                                   : Check{name, true, std::to_string(count) + " checked"});
     } catch (const Error& error) {
       checks.push_back({name, false, error.what()});
     }
-  }
+  };
+  Classes classes;
+  run("classes", [&] { return (classes = sample(inspector)).size(); });
+  for (const auto& row : kChecks) run(row.first, [&] { return row.second(inspector, classes); });
   return checks;
 }
 

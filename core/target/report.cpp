@@ -3,6 +3,11 @@
 namespace objcscope {
 
 void Report::warn(ErrorKind kind, const std::string& message, std::optional<uint64_t> address) {
+  if (strict_) throw Error(kind, message, address);
+  if (kind == ErrorKind::read_failed || kind == ErrorKind::corrupt) {
+    ++damage_count_;
+    latest_damage_ = message;
+  }
   if (warnings_.size() > kMaxWarnings || !seen_.insert(message).second) return;
   if (warnings_.size() == kMaxWarnings) {
     warnings_.push_back({ErrorKind::caution, "further warnings are left out", {}});

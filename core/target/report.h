@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "target/error.h"
@@ -51,6 +52,21 @@ class Report {
     }
   }
 
+  /// Like `probe`, but what would be a warning is a failure too: for testing a guess.
+  template <class Test>
+  bool holds_cleanly(Test&& test) {
+    struct Restore {
+      bool& flag;
+      bool value;
+      ~Restore() { flag = value; }
+    } const restore{strict_, std::exchange(strict_, true)};
+    try {
+      return test();
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   /// Called once an item in long loops. Debuggers deliver Ctrl-C only to those who poll.
   void step(std::string_view task, size_t done, size_t total) {
     if (++steps_ % 512 == 0) poll(task, done, total);
@@ -58,12 +74,18 @@ class Report {
   void poll(std::string_view task, size_t done, size_t total);
 
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
+  /// How often something could not be read or made no sense, repeats included, and the latest.
+  size_t damage_count() const { return damage_count_; }
+  const std::string& latest_damage() const { return latest_damage_; }
 
  private:
   Progress progress_;
   std::vector<Diagnostic> warnings_;
   std::unordered_set<std::string> seen_;
   size_t steps_ = 0;
+  size_t damage_count_ = 0;
+  std::string latest_damage_;
+  bool strict_ = false;
 };
 
 /// The result of `work`, or nothing if it throws an Error: for guesses that may well be wrong.
