@@ -20,7 +20,7 @@ def _read(path: Path) -> bytes | None:
         return None
     text = path.read_bytes()
     if b"\0" in text:
-        raise Error("it is not UTF-8 text, so the debugger cannot read it either; save it as that")
+        raise Error("it is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
     return text
 
 

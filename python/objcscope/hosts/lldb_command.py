@@ -12,6 +12,9 @@ _VALUE_TYPES = {
     "FILE": ("eArgTypeFilename", "eDiskFileCompletion"),
     "IMAGE": ("eArgTypeShlibName", "eModuleCompletion"),
 }
+# Every option needs a letter, and one that cannot be printed stands for none. Tab lists those too,
+# so these are ones that a terminal ignores.
+_NO_LETTERS = "\x01\x02\x03\x04\x06\x10\x12\x14\x15\x16\x17\x19\x1c\x1d\x1e\x1f"
 
 
 class RawHandler:
@@ -62,16 +65,17 @@ class ParsedHandler(RawHandler):
         """LLDB lists the flags itself."""
         lead = f"  {self.prefix} {self.command.name}"
         examples = [f"{lead} {each}".rstrip() for each in self.command.examples]
-        return "\n".join([self.command.details.replace("\n", " "), "", "Examples:", *examples])
+        return "\n".join(["", self.command.details.replace("\n", " "), "", "Examples:", *examples])
 
     def get_options_definition(self) -> dict[str, dict[str, Any]]:
         definitions = {}
-        for number, (name, option) in enumerate(self._options().items(), 1):
-            # Every option needs a letter; one that cannot be printed stands for none.
-            letter = option.flags[0][1] if len(option.flags) > 1 else chr(number)
+        no_letters = iter(_NO_LETTERS)
+        for name, option in self._options().items():
+            letter = option.flags[0][1] if len(option.flags) > 1 else next(no_letters)
             definition = {"short_option": letter, "required": False, "help": option.help}
             if option.value:
                 kind, completer = _VALUE_TYPES.get(option.value, ("eArgTypeValue", "eNoCompletion"))
+                definition["help"] = f"{option.value}: {option.help}"
                 definition["value_type"] = getattr(lldb, kind)
                 definition["completion_type"] = getattr(lldb, completer)
             definitions[name] = definition
@@ -79,7 +83,8 @@ class ParsedHandler(RawHandler):
 
     def get_args_definition(self) -> list[list[dict[str, Any]]]:
         # Any number, even where none is allowed, so that the complaint is our parser's.
-        kind = lldb.eArgTypeClassName if "CLASS" in self.command.operand else lldb.eArgTypeValue
+        kinds = {"CLASS": lldb.eArgTypeClassName, "OBJECT": lldb.eArgTypeVarName}
+        kind = kinds.get(self.command.operand.strip("[]"), lldb.eArgTypeValue)
         return [[{"arg_type": kind, "repeat": "star"}]]
 
     def option_parsing_started(self) -> None:
@@ -93,6 +98,8 @@ class ParsedHandler(RawHandler):
         from objcscope import completion
         from objcscope.api import Scope
 
+        if "OBJECT" in self.command.operand:
+            return None  # LLDB completes the variable.
         scope = Scope.from_lldb(lldb.SBDebugger.FindDebuggerWithID(self._debugger_id))
         typed = words[index][:cursor] if index < len(words) else ""
         names = completion.operands(self.command, words[:index], typed, scope)
