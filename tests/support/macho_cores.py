@@ -84,7 +84,9 @@ def record(spec: Image, variant: Variant, *arguments: str) -> Recording:
     for number, stop in enumerate([*stops, len(lines)]):
         for path in folder.glob(f"{number}-*.core"):
             before, after = (Output(0, "".join(part), "") for part in (lines[:stop], lines[stop:]))
-            cores.append(Core(path.stem.partition("-")[2], path, files, before, after))
+            contents = path.read_bytes()
+            loaded = tuple(file for file in files if bytes(file) in contents)
+            cores.append(Core(path.stem.partition("-")[2], path, loaded, before, after))
     return Recording(output, tuple(cores))
 
 
@@ -99,4 +101,6 @@ def load_core(session: Session, core: Core, with_files: bool = False) -> None:
         session.command(f'target create --no-dependents "{path}"')
     session.command(f'target create --core "{core.path}"')
     if core.label != "abort":
-        session.command("up")
+        # `up` would print the arguments, for which LLDB itself tries to run code in the target.
+        thread = "lldb.debugger.GetSelectedTarget().GetProcess().GetSelectedThread()"
+        session.command(f"script {thread}.SetSelectedFrame(1)")
