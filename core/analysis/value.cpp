@@ -108,7 +108,9 @@ Value describe_scalar(Inspector& inspector, uint64_t bits, uint64_t size, Scalar
               .floating = size == 8 ? std::bit_cast<double>(bits)
                                     : std::bit_cast<float>(static_cast<uint32_t>(bits))};
     default:
-      if (size == 8) return describe(inspector, bits);
+      if (size < 8) break;
+      Value value = describe(inspector, bits);
+      if (kind == ScalarKind::other || value.kind != ValueKind::integer) return value;
   }
   return {ValueKind::unknown, bits};
 }

@@ -74,7 +74,9 @@ AuditResult query_audit(Inspector& inspector, const std::optional<std::string>& 
   for (const Class* cls : classes) {
     inspector.report.step("auditing classes", audit.result.classes_checked++, classes.size());
     for (const Side side : {Side::instance, Side::class_}) audit_methods(audit, *cls, side);
+    if (!cls->data && extended.contains(cls)) audit.result.unseen_classes.push_back(cls->name);
   }
+  std::ranges::sort(audit.result.unseen_classes);
   if (inspector.target.has_process())
     inspector.report.attempt("associated objects", [&] { audit_associations(audit); });
 

@@ -37,8 +37,10 @@ struct AuditResult {
   size_t methods_checked = 0;
   /// Methods for which neither a symbol nor the image's file could show or rule out a swizzle.
   size_t methods_without_evidence = 0;
+  /// Classes in none of the files given, whose own methods their categories may or may not hide.
+  std::vector<std::string> unseen_classes;
   OBJCSCOPE_FIELDS(AuditResult, findings, in_baseline, classes_checked, methods_checked,
-                   methods_without_evidence)
+                   methods_without_evidence, unseen_classes)
 };
 AuditResult query_audit(Inspector& inspector, const std::optional<std::string>& image, bool system);
 

@@ -158,6 +158,13 @@ class Session:
     def run_to(self, label: str) -> None:
         assert label in self.checkpoints(), f"no checkpoint {label}\n{self.output}"
 
+    def flushed_output(self) -> Output:
+        """At a checkpoint: lets it return, which flushes all that was printed before it."""
+        if self.function == "checkpoint":
+            self.command("down")
+            self.command("finish")
+        return self.output
+
     def finish(self) -> Output:
         """Runs to the exit or a crash."""
         self.delete_breakpoints()
@@ -201,7 +208,23 @@ class LldbSession(Session):
 
     def _start(self) -> None:
         streams = f"-o {self._stdout} -e {self._stderr}"
-        self.command(f"process launch {streams} -- {shlex.join(self.arguments)}")
+        emulator = self.program.variant.emulator
+        stop = "--stop-at-entry" if emulator else ""
+        self.command(f"process launch {stop} {streams} -- {shlex.join(self.arguments)}")
+        if emulator:
+            self._add_dynamic_linker(next(Path(emulator[2]).glob("lib/ld-linux*")))
+            self.command("continue")
+
+    def _add_dynamic_linker(self, path: Path) -> None:
+        """Under qemu LLDB never finds it, and so sees no library until the executable starts."""
+        entry = int.from_bytes(path.read_bytes()[24:32], "little")
+        pc = int(self.command("register read pc").split()[2], 16)
+        self.command(f"target modules add {path}")
+        self.command(f"target modules load --file {path.name} --slide {pc - entry}")
+
+    def resume_in_background(self) -> None:
+        self.command("script lldb.debugger.SetAsync(True)")
+        self.command("continue")
 
     def break_at(self, function: str) -> None:
         self.command(f'breakpoint set --name "{function}"')
@@ -255,6 +278,9 @@ class GdbSession(Session):
             assert self._qemu.poll() is None and time.monotonic() < deadline, self.output
             time.sleep(0.02)
         self.command("continue")
+
+    def resume_in_background(self) -> None:
+        self.command("continue &")
 
     def break_at(self, function: str) -> None:
         self.command(f"break -function '{function}'")

@@ -66,7 +66,7 @@ COMMANDS = {
             "CLASS",
             "Show a class's chains, structures, ivars, properties and protocols.",
             "Shows class_ro_t, class_rw_t and class_rw_ext_t with their flags by name.\n"
-            "CLASS is a name, a variable, a register or an address; an object stands for its class.",
+            "CLASS is a name, a variable, a register or an address; an object gives its class.",
             ("Person", "self->_delegate", "Person --dot --output person.dot"),
             lambda scope, args: scope.class_(args.operand),
             (DOT,),

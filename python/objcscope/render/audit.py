@@ -15,7 +15,7 @@ from objcscope.render.page import Page, bad, bold, count, dim, notable, series
 if TYPE_CHECKING:
     from objcscope.results import AuditResult, Finding
 
-# Any other name could mean something to a shell or a debugger, so a suggested command leaves it out.
+# Any other name could mean something to a shell or a debugger, so a suggestion leaves it out.
 _PLAIN = re.compile(r"[A-Za-z_.][A-Za-z0-9_.:]*")
 _SURENESS = {
     "certain": "It is a zombie, so this is certain.",
@@ -52,7 +52,7 @@ def _consequence(finding: Finding) -> str:
         else ""
     )
     return {
-        "shadowed": f"{first} wins, and the one in {series(others)} never runs.",
+        "shadowed": f"{first} wins, so no message reaches the method in {series(others)}.",
         "hides-inherited": f"{first} hides the method that {finding['class']} inherits from {series(others)}.",
         "initialize-replaced": f"{first} replaces it, so the +initialize of {series(others)} never runs.",
         "swizzled": f"The entry in {first} now runs {finding['holds'] or 'code that it was not compiled with'}.",
@@ -139,5 +139,12 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
         page.paragraph(
             f"{count(result['methods_without_evidence'], 'method')} could not be checked for swizzling: "
             "there is no symbol, matching file on disk or side table to compare with."
+        )
+    unseen = result["unseen_classes"]
+    if unseen:
+        more = [f"{len(unseen) - 3:,} more"] if len(unseen) > 4 else unseen[3:]
+        page.paragraph(
+            f"Categories on {series(unseen[:3] + more)} were checked only against each other: "
+            "the classes' own methods are not in sight. An audit of the running app has them."
         )
     page.narrow(len(page.lines), "give -m IMAGE, or accept today's findings with --baseline")

@@ -28,6 +28,8 @@ def contents(slot: Slot) -> str:
         return ", ".join(f"{part['name']} = {values.value(part['value_info'])}" for part in parts)
     if slot["kind"] != "variable" and slot["value_info"]["kind"] == "nil":
         return "0"
+    if not slot["slot"] and slot["value_info"]["tagged"]:  # Any random word may pass for one.
+        return f"{slot['value']}, or {values.value(slot['value_info'])}"
     return slot["value"] if slot["kind"] == "frame-pointer" else values.value(slot["value_info"])
 
 

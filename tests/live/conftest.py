@@ -1,0 +1,41 @@
+"""Gives each test that asks for `setup` its share of releases, CPUs and hosts.
+
+By default a test runs once in each host, on both CPUs between them. One marked `every_release`
+runs on five releases, both CPUs and the other platforms, with the hosts taking turns.
+OBJCSCOPE_MATRIX=full runs every test on every one of those, in every host.
+"""
+
+import os
+import zlib
+
+import pytest
+from support.debuggers import HOSTS
+from support.matrix import CPUS, EVERY_RELEASE, Setup
+from support.programs import Variant
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "every_release: run on five releases and every platform")
+    config.addinivalue_line("markers", "since(tag): needs this objc4 release or a later one")
+    config.addinivalue_line(
+        "markers", "stops_early: stops in a library at launch, which under qemu only GDB can"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "setup" not in metafunc.fixturenames:
+        return
+    marker = metafunc.definition.get_closest_marker
+    turn = zlib.crc32(metafunc.function.__name__.encode())
+    if os.environ.get("OBJCSCOPE_MATRIX") == "full":
+        setups = [Setup(variant, host) for variant in EVERY_RELEASE for host in HOSTS]
+    elif marker("every_release"):
+        setups = [Setup(each, HOSTS[(turn + i) % 3]) for i, each in enumerate(EVERY_RELEASE)]
+    else:
+        setups = [Setup(Variant(arch=CPUS[(turn + i) % 2]), each) for i, each in enumerate(HOSTS)]
+    if marker("stops_early"):
+        setups = [Setup(each.variant, "gdb") if each.variant.emulator else each for each in setups]
+        setups = list(dict.fromkeys(setups))
+    if marker("since"):
+        setups = [each for each in setups if each.variant.since(*marker("since").args)]
+    metafunc.parametrize("setup", [pytest.param(each, id=str(each)) for each in setups])

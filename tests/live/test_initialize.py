@@ -1,0 +1,105 @@
+"""`objc initialize` against the calls that the program reports."""
+
+import pytest
+from support.matrix import by, column
+from support.programs import image
+
+CHAIN = ["NSObject", "Base", "Mid", "Leaf"]
+
+
+def classes(session, name=""):
+    return by(session.objc(f"initialize {name}")["classes"], "name")
+
+
+def follow(session):
+    session.run_to("main")
+    before = classes(session, "Leaf")
+    assert list(before) == CHAIN
+    assert {before[name]["state"] for name in CHAIN[1:]} == {"uninitialized"}
+    for label in session.checkpoints():
+        receivers = [line.split()[1] for line in session.output.values("initialize")]
+        now = classes(session, "Leaf")
+        for name in CHAIN[1:]:
+            expected = "initialized" if name in receivers else "uninitialized"
+            if label != "done" and name == receivers[-1]:
+                expected = "initializing"
+            assert now[name]["state"] == expected
+            assert (now[name]["thread"] is not None) == (expected == "initializing")
+    predicted = [f"{before[name]['runs']} {name}" for name in CHAIN[1:]]
+    assert predicted == session.output.values("initialize")
+    return before
+
+
+@pytest.mark.every_release
+def test_a_category_replaces_the_classs_own(setup):
+    with setup.debug(image("initialize", "categories")) as session:
+        before = follow(session)
+    assert column(before.values(), "runs")[1:] == ["Base(W)", "Base(W)", "Leaf"]
+    assert before["Base"]["replaces"] == ["Base(Y)", "Base"]
+
+
+@pytest.mark.parametrize(
+    ("program", "runs"), [("each", ["Base", "Mid", "Leaf"]), ("inherited", ["Base"] * 3)]
+)
+def test_superclass_first_and_once_for_each_class(setup, program, runs):
+    with setup.debug(image("initialize", program)) as session:
+        assert column(follow(session).values(), "runs")[1:] == runs
+
+
+def test_a_message_from_its_own_load(setup):
+    with setup.debug(image("initialize", "from_own_load")) as session:
+        session.run_to("initialize Base")
+        assert classes(session)["Base"]["state"] == "initializing"
+        assert by(session.objc("load")["order"], "owner")["Base"]["state"] == "running"
+
+
+def test_a_message_from_another_load_comes_before_its_own(setup):
+    with setup.debug(image("initialize", "from_other_load")) as session:
+        session.run_to("initialize Leaf")
+        loads = by(session.objc("load")["order"], "owner")
+        assert (loads["Other"]["state"], loads["Leaf"]["state"]) == ("running", "pending")
+        session.run_to("done")
+        after = classes(session)
+        assert (after["Other"]["state"], after["Leaf"]["state"]) == ("uninitialized", "initialized")
+
+
+def test_a_subclass_stays_initializing_until_its_superclass_ends(setup):
+    with setup.debug(image("initialize", "reentrant")) as session:
+        session.run_to("Mid returned")
+        now = classes(session)
+        assert now["Base"]["state"] == now["Mid"]["state"] == "initializing"
+        assert column(session.objc("initialize")["threads"], "inside") == [["Base"]]
+        session.run_to("done")
+        assert classes(session)["Mid"]["state"] == "initialized"
+
+
+def test_a_lookup_initializes_only_to_ask_the_resolver(setup):
+    with setup.debug(image("initialize", "lookup")) as session:
+        session.run_to("realized")
+        assert session.objc("class Base")["realized"]
+        assert classes(session)["Base"]["state"] == "uninitialized"
+        session.run_to("done")
+        assert classes(session)["Base"]["state"] == "initialized"
+
+
+def test_a_waiting_thread(setup):
+    with setup.debug(image("initialize", "waiting")) as session:
+        session.run_to("waiting")
+        result = session.objc("initialize Base")
+        inside, waiter = result["threads"]
+        assert (inside["inside"], waiter["waits_for"]) == (["Base"], "Base")
+        assert not waiter["deadlocked"]
+        assert result["classes"][-1]["waiting"] == [waiter["id"]]
+
+
+@pytest.mark.every_release
+def test_a_deadlock_names_who_waits_for_whom(setup):
+    with setup.debug(image("initialize", "deadlock")) as session:
+        session.run_to("deadlocked")
+        threads = session.objc("initialize")["threads"]
+        waits = {(*each["inside"], each["waits_for"]) for each in threads}
+        assert waits == {("Base", "Other"), ("Other", "Base")}
+        assert all(column(threads, "deadlocked"))
+        now = classes(session)
+        assert {now["Base"]["thread"], now["Other"]["thread"]} == set(column(threads, "id"))
+        assert "deadlock" in session.text("initialize").lower()
