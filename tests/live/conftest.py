@@ -9,6 +9,7 @@ import os
 import zlib
 
 import pytest
+
 from support.debuggers import HOSTS
 from support.matrix import CPUS, EVERY_RELEASE, Setup
 from support.programs import Variant

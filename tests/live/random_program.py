@@ -75,7 +75,10 @@ def _edit(chance: random.Random) -> str:
     host = f"hosts[{chance.randrange(_HOSTS)}]"
     if chance.random() < 0.08:
         return chance.choice(
-            [f"objc_removeAssociatedObjects({host});", f"[{host} release]; {host} = [NSObject new];"]
+            [
+                f"objc_removeAssociatedObjects({host});",
+                f"[{host} release]; {host} = [NSObject new];",
+            ]
         )
     value = chance.choice(["nil", "[NSObject new]", "[NSObject new]"])
     key, policy = chance.randrange(_KEYS), chance.choice([0, 1, 0x301])

@@ -1,6 +1,7 @@
 """`objc assoc` against what the program stored."""
 
 import pytest
+
 from support.matrix import by, column
 from support.programs import image
 

@@ -4,11 +4,11 @@ import json
 import subprocess
 
 import pytest
+
+from objcscope.commands.table import COMMANDS
 from support import catalogue
 from support.debuggers import HOSTS, debug, debugger
 from support.programs import PROGRAMS, Program, Variant, build
-
-from objcscope.commands.table import COMMANDS
 
 MISTAKES = {
     "methods Fooo": "did you mean Foo",

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import catalogue
 from support.debuggers import HOSTS, debug
 from support.matrix import by, column

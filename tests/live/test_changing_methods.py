@@ -1,6 +1,7 @@
 """Swizzles, added methods, forwarding and classes made at run time."""
 
 import pytest
+
 from support import catalogue
 from support.matrix import by, column
 from support.programs import image

@@ -1,11 +1,11 @@
 """A core gives the answers that its process gave, in every host."""
 
 import pytest
+
+from objcscope.commands.table import COMMANDS
 from support.debuggers import HOSTS, debug, open_core
 from support.matrix import column
 from support.programs import Variant, build, image
-
-from objcscope.commands.table import COMMANDS
 
 QUESTIONS = (
     *("classes", "class Student", "methods Student", "categories", "resolve -[Student name]"),

@@ -1,6 +1,7 @@
 """`objc explain` on super sends and on receivers of every kind."""
 
 import pytest
+
 from support.programs import image
 
 RECEIVERS = image("receivers", "main stub.S", "-fobjc-arc")

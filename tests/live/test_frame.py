@@ -1,6 +1,7 @@
 """`objc frame` against the addresses that the program prints."""
 
 import pytest
+
 from support.matrix import by, column
 from support.programs import image
 

@@ -1,6 +1,7 @@
 """`objc initialize` against the calls that the program reports."""
 
 import pytest
+
 from support.matrix import by, column
 from support.programs import image
 

@@ -1,6 +1,7 @@
 """`objc load`, at every stop, against the order in which the program announces its +loads."""
 
 import pytest
+
 from support import catalogue
 from support.matrix import by, column
 

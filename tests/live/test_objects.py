@@ -1,6 +1,7 @@
 """`objc object`, and how values are shown."""
 
 import pytest
+
 from support import catalogue
 from support.matrix import by, column
 from support.programs import image
@@ -57,7 +58,9 @@ def test_weak_referrers_and_the_steps_of_dealloc(setup):
             session.run_to(label)
             shown = session.objc(f"object {session.output.values('host')[0]}")
             referrers = column(shown["weak_referrers"], "address")
-            assert sorted(referrers) == sorted(session.flushed_output().values("referrers")[-1].split())
+            assert sorted(referrers) == sorted(
+                session.flushed_output().values("referrers")[-1].split()
+            )
         steps = shown["dealloc"]
         assert [(each["action"], each["owner"]) for each in steps] == [
             ("dealloc", "Host"),

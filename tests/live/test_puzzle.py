@@ -1,6 +1,7 @@
 """`objc explain` on the stack puzzle: each predicted ivar is the word that the program prints."""
 
 import pytest
+
 from support.matrix import by, column
 from support.programs import PROGRAMS, image
 
@@ -56,7 +57,9 @@ def test_the_frame_slot_for_slot(setup):
         assert slots["objc_super.class"]["value_info"]["class"] == "ViewController"
         assert column(session.objc("frame")["slots"], "slot").count("objc_super.class") == 1
         assert session.objc("explain [(__bridge id)kc name]")["returns"]["value"] == controller
-        headline = f"Runs -[Student doSomething], and its _name is the ViewController at {controller}"
+        headline = (
+            f"Runs -[Student doSomething], and its _name is the ViewController at {controller}"
+        )
         text = session.text(f"explain {SEND};")
         assert text.startswith(headline)
         assert max(map(len, text.splitlines())) <= 100

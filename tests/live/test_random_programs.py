@@ -1,8 +1,9 @@
-"""Every answer on a generated program is what the program then does. OBJCSCOPE_SEEDS sets how many."""
+"""Generated programs do what the commands say. OBJCSCOPE_SEEDS sets how many there are."""
 
 import os
 
 import pytest
+
 from live.random_program import SELECTORS, generate
 from support.debuggers import HOSTS
 from support.matrix import EVERY_RELEASE, Setup, column

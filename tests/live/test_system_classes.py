@@ -1,6 +1,7 @@
 """What a shipping system has: the shared cache's lists and caches, and Swift classes."""
 
 import pytest
+
 from support import catalogue
 from support.matrix import column
 

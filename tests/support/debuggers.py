@@ -53,7 +53,10 @@ class Session:
         }
         with (folder / "log").open("w") as log:
             self._spawn(
-                [OBJCSCOPE, *self._launcher(f"import sys; sys.path.append({str(REPO / 'tests')!r})")],
+                [
+                    OBJCSCOPE,
+                    *self._launcher(f"import sys; sys.path.append({str(REPO / 'tests')!r})"),
+                ],
                 env={**self._environment, "AGENT_PIPES": f"{their_requests} {their_replies}"},
                 pass_fds=(their_requests, their_replies),
                 stdout=log,
@@ -67,7 +70,11 @@ class Session:
     def _spawn(self, command, **options) -> subprocess.Popen:
         self._groups.append(
             subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, cwd=self.folder, start_new_session=True, **options
+                command,
+                stdin=subprocess.DEVNULL,
+                cwd=self.folder,
+                start_new_session=True,
+                **options,
             )
         )
         return self._groups[-1]

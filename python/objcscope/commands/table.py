@@ -66,7 +66,8 @@ COMMANDS = {
             "CLASS",
             "Show a class's chains, structures, ivars, properties and protocols.",
             "Shows class_ro_t, class_rw_t and class_rw_ext_t with their flags by name.\n"
-            "CLASS is a name, a variable, a register or an address; an object gives its class.",
+            "CLASS is a name, a variable, a register or an address; an object gives its\n"
+            "class.",
             ("Person", "self->_delegate", "Person --dot --output person.dot"),
             lambda scope, args: scope.class_(args.operand),
             (DOT,),
@@ -76,8 +77,9 @@ COMMANDS = {
             "methods",
             "[CLASS]",
             "Show method lists in the order that the runtime searches them.",
-            "Each list is named after its category, and each shadowed or swizzled method is marked.\n"
-            "Categories that still wait for their class appear where they will land.",
+            "Each list is named after its category, and each shadowed or swizzled method is\n"
+            "marked. Categories that still wait for their class appear where they will\n"
+            "land.",
             ("Person -i", "self --inherited -s 'view*'", "--all -s run"),
             _methods,
             (
@@ -104,8 +106,9 @@ COMMANDS = {
             "resolve",
             "METHOD",
             "Follow a method lookup step by step, and name the winner.",
-            "METHOD is -[CLASS SELECTOR] or +[CLASS SELECTOR]. The lookup goes through the cache, the\n"
-            "lists and the superclasses, and then to the resolver and forwarding methods.",
+            "METHOD is -[CLASS SELECTOR] or +[CLASS SELECTOR]. The lookup goes through the\n"
+            "cache, the lists and the superclasses, and then to the resolver and forwarding\n"
+            "methods.",
             ("-[Person run]", "+[Person new]", "-[self description]"),
             lambda scope, args: scope.resolve(args.operand),
             reads_files=True,
@@ -123,8 +126,8 @@ COMMANDS = {
             "load",
             "",
             "Show every +load in call order, with its state and the reason for its place.",
-            "Also shows the loadable_classes and loadable_categories queues. Works before, inside\n"
-            "and after any +load.",
+            "Also shows the loadable_classes and loadable_categories queues. Works before,\n"
+            "inside and after any +load.",
             ("", "-m MyApp"),
             lambda scope, args: scope.load(image=args.image),
             (IMAGE, Option(("--full",), "do not fold system images")),
@@ -134,8 +137,8 @@ COMMANDS = {
             "initialize",
             "[CLASS]",
             "Show +initialize: its state, whose runs, and the threads inside or waiting.",
-            "Lists CLASS and its superclasses, root first. With no CLASS, lists every class outside the\n"
-            "system and any that is initializing.",
+            "Lists CLASS and its superclasses, root first. With no CLASS, lists every class\n"
+            "outside the system and any that is initializing.",
             ("Person", ""),
             lambda scope, args: scope.initialize(args.operand),
         ),
@@ -143,8 +146,8 @@ COMMANDS = {
             "assoc",
             "[OBJECT]",
             "Show associated objects: both levels of AssociationsHashMap.",
-            "Keys are named by symbol, selector or string. OBJECT is a variable, a register, an address\n"
-            "or a class.",
+            "Keys are named by symbol, selector or string. OBJECT is a variable, a\n"
+            "register, an address or a class.",
             ("self", "--raw", "--dot --output associations.dot"),
             lambda scope, args: scope.assoc(args.operand, raw=args.raw, cycles=args.dot),
             (Option(("--raw",), "show the buckets, tombstones included"), DOT),
@@ -161,8 +164,9 @@ COMMANDS = {
             "frame",
             "[N]",
             "Show a stack frame word by word: each slot's name and what its value is.",
-            "Names come from debug info. objc_super, the saved frame pointer, the return address and\n"
-            "the stack canary are recognised without it. N defaults to the selected frame.",
+            "Names come from debug info. objc_super, the saved frame pointer, the return\n"
+            "address and the stack canary are recognised without it. N defaults to the\n"
+            "selected frame.",
             ("", "2"),
             _frame,
         ),
@@ -170,9 +174,9 @@ COMMANDS = {
             "explain",
             "[SEND]",
             "Explain why a message send does what it does.",
-            "Type SEND as it stands in the source. With none, explains the send being dispatched, or\n"
-            "else the nearest method at or above the selected frame. If the receiver is on the stack,\n"
-            "its ivars are laid over the frame.",
+            "Type SEND as it stands in the source. With none, explains the send being\n"
+            "dispatched, or else the nearest method at or above the selected frame. If the\n"
+            "receiver is on the stack, its ivars are laid over the frame.",
             ("[(__bridge id)kc doSomething]", "[super class]", ""),
             lambda scope, args: scope.explain(args.operand),
             (DOT,),
@@ -181,8 +185,9 @@ COMMANDS = {
             "audit",
             "",
             "Find category collisions, swizzles and association bugs.",
-            "Worst first. Each finding gives the command that shows its evidence. On the command line,\n"
-            "the exit status is 0 when clean, 1 with findings and 2 on an error.",
+            "Worst first. Each finding gives the command that shows its evidence. On the\n"
+            "command line, the exit status is 0 when clean, 1 with findings and 2 on an\n"
+            "error.",
             ("", "--json --output accepted.json", "--baseline accepted.json"),
             lambda scope, args: scope.audit(
                 image=args.image, system=args.system, baseline=args.baseline

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 _PLAIN = re.compile(r"[A-Za-z_.][A-Za-z0-9_.:]*")
 _SURENESS = {
     "certain": "It is a zombie, so this is certain.",
-    "likely": "Its memory holds no object now. This is likely, unless the value was always a C pointer.",
-    "possible": "Its memory is not mapped. This is possible: the value may never have been a pointer.",
+    "likely": "Its memory holds no object now. This is likely, unless the value was always "
+    "a C pointer.",
+    "possible": "Its memory is not mapped. This is possible: the value may never have "
+    "been a pointer.",
 }
 
 
@@ -36,7 +38,8 @@ def _consequence(finding: Finding) -> str:
     if association:
         return (
             f"The object at {finding['addresses'][0]} holds {association['value']} under "
-            f"{values.key(association['key_info'])} with ASSIGN, and that has been freed: the getter returns a "
+            f"{values.key(association['key_info'])} with ASSIGN, and that has been freed: the "
+            "getter returns a "
             f"dangling pointer. {_SURENESS[finding['confidence']]}"
         )
     if kind == "duplicate-class":
@@ -45,7 +48,10 @@ def _consequence(finding: Finding) -> str:
             if finding["holds"]
             else "The name finds only one, and"
         )
-        return f"{found} each image's code uses its own, so casts fail and categories and singletons are split."
+        return (
+            f"{found} each image's code uses its own, so casts fail and categories and "
+            "singletons are split."
+        )
     differ = (
         " Their type encodings differ, so some callers pass or expect the wrong values."
         if finding["types_differ"]
@@ -53,9 +59,12 @@ def _consequence(finding: Finding) -> str:
     )
     return {
         "shadowed": f"{first} wins, so no message reaches the method in {series(others)}.",
-        "hides-inherited": f"{first} hides the method that {finding['class']} inherits from {series(others)}.",
-        "initialize-replaced": f"{first} replaces it, so the +initialize of {series(others)} never runs.",
-        "swizzled": f"The entry in {first} now runs {finding['holds'] or 'code that it was not compiled with'}.",
+        "hides-inherited": f"{first} hides the method that {finding['class']} inherits from "
+        f"{series(others)}.",
+        "initialize-replaced": f"{first} replaces it, so the +initialize of "
+        f"{series(others)} never runs.",
+        "swizzled": f"The entry in {first} now runs "
+        f"{finding['holds'] or 'code that it was not compiled with'}.",
         "association-cycle": "These hold each other, so none of them is ever freed.",
     }[kind] + differ
 
@@ -121,7 +130,10 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
     findings = result["findings"]
     kind = "new finding" if args.baseline else "finding"
     accepted = f"; {result['in_baseline']:,} in the baseline" if args.baseline else ""
-    checked = f"{count(result['classes_checked'], 'class', 'classes')} and {count(result['methods_checked'], 'method')}"
+    checked = (
+        f"{count(result['classes_checked'], 'class', 'classes')} and "
+        f"{count(result['methods_checked'], 'method')}"
+    )
     page.line(
         bold(f"{count(len(findings), kind) if findings else f'No {kind}s'} in {checked}{accepted}")
     )
@@ -137,7 +149,8 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
         _finding(page, finding, sources)
     if result["methods_without_evidence"]:
         page.paragraph(
-            f"{count(result['methods_without_evidence'], 'method')} could not be checked for swizzling: "
+            f"{count(result['methods_without_evidence'], 'method')} could not be checked "
+            "for swizzling: "
             "there is no symbol, matching file on disk or side table to compare with."
         )
     unseen = result["unseen_classes"]

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 def _source(entry: CacheEntry) -> str:
     if entry["agrees"] is False:
         return bad(
-            f"holds {entry['symbol'] or 'other code'}, but the lists give {entry['expected'] or 'nothing'}"
+            f"holds {entry['symbol'] or 'other code'}, but the lists give "
+            f"{entry['expected'] or 'nothing'}"
         )
     return "forwarded" if entry["forwards"] else entry["owner"] or "not checked"
 

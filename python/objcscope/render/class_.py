@@ -25,7 +25,8 @@ def _structures(page: Page, title: str, data: ClassObject) -> None:
     page.heading(f"{title} {data['address']}")
     page.line(f"  isa {data['isa']}, superclass {data['superclass']}")
     page.prose(
-        f"class_ro_t      {ro['address']}  instanceStart {ro['instance_start']}, instanceSize {ro['instance_size']}, "
+        f"class_ro_t      {ro['address']}  instanceStart {ro['instance_start']}, instanceSize "
+        f"{ro['instance_size']}, "
         f"flags {ro['flags']} {' '.join(ro['flag_names'])}",
         2,
         16,

@@ -51,7 +51,10 @@ def _headline(result: ExplainResult) -> str:
             f"Aborts: {sent} is sent to a zombie. It was a {receiver['class']}, and has been freed."
         )
     if not lookup:
-        return f"Crashes in objc_msgSend: {sent} is sent to {receiver['address']}, which is not an object."
+        return (
+            f"Crashes in objc_msgSend: {sent} is sent to {receiver['address']}, which is "
+            "not an object."
+        )
     if not winner:
         asked = f"{values.sign(lookup['side'])}[{lookup['class']} {result['selector']}]"
         return (
@@ -103,17 +106,23 @@ def _why(result: ExplainResult) -> str:
     if receiver["kind"] == "invalid":
         return _why_invalid(result)
     if receiver["kind"] == "zombie":
-        return f"Instead of freeing it, the runtime changed its class to _NSZombie_{name}, which answers no message."
+        return (
+            f"Instead of freeing it, the runtime changed its class to _NSZombie_{name}, which "
+            "answers no message."
+        )
     if above:
         start = f"at {above['starts_at']}, above" if above["starts_at"] else "above"
         return (
-            f"`super` changes where the search starts, not who receives the message. The search starts {start} "
-            f"{above['sender']}, whose method sends it; the receiver is still self, {_noun(receiver['value_info'])}."
+            "`super` changes where the search starts, not who receives the message. The search "
+            f"starts {start} "
+            f"{above['sender']}, whose method sends it; the receiver is still self, "
+            f"{_noun(receiver['value_info'])}."
         )
     if receiver["region"] == "stack" and receiver["kind"] == "instance":
         place = f"the local `{receiver['slot']}`" if receiver["slot"] else "a word on the stack"
         return (
-            f"{_subject(result)} points at {place}, not at an allocated object. That word holds the class {name}, "
+            f"{_subject(result)} points at {place}, not at an allocated object. That word holds "
+            f"the class {name}, "
             "which is all that objc_msgSend needs."
             + (
                 " Each ivar is then read from whatever lies above it on the stack:"
@@ -122,9 +131,12 @@ def _why(result: ExplainResult) -> str:
             )
         )
     return {
-        "tagged": f"The receiver is a tagged pointer, with no memory and no isa. Its tag selects the class {name}.",
-        "class": f"The receiver is the class {name}. Its isa is its metaclass, so class methods are searched, and then the root class's instance methods.",
-        "metaclass": f"The receiver is the metaclass of {name}. Its isa is the root metaclass, so the search starts there.",
+        "tagged": "The receiver is a tagged pointer, with no memory and no isa. Its tag selects "
+        f"the class {name}.",
+        "class": f"The receiver is the class {name}. Its isa is its metaclass, so class methods "
+        "are searched, and then the root class's instance methods.",
+        "metaclass": f"The receiver is the metaclass of {name}. Its isa is the root metaclass, so "
+        "the search starts there.",
     }.get(receiver["kind"], f"The receiver's isa leads to {name}, so the search starts there.")
 
 
@@ -133,9 +145,12 @@ def _why_returned(result: ExplainResult) -> str | None:
     if not returns:
         return None
     return {
-        "ivar": f"It is a property's getter. As the compiler synthesizes it, it returns the ivar {returns['ivar']}.",
-        "receivers-class": "That method returns the class of whatever receives it, wherever the search began.",
-        "superclass": "That method returns the superclass of the receiver's class, wherever the search began.",
+        "ivar": "It is a property's getter. As the compiler synthesizes it, it returns the ivar "
+        f"{returns['ivar']}.",
+        "receivers-class": "That method returns the class of whatever receives it, wherever the "
+        "search began.",
+        "superclass": "That method returns the superclass of the receiver's class, wherever the "
+        "search began.",
     }.get(returns["reason"])
 
 
@@ -157,14 +172,16 @@ def text(page: Page, result: ExplainResult, args: Namespace) -> None:
     elif result["receiver"]["frame_returned"]:
         page.paragraph(
             bad(
-                "That address is below the stack pointer: its frame has returned, and any call may overwrite it."
+                "That address is below the stack pointer: its frame has returned, and any call "
+                "may overwrite it."
             )
         )
     broken = [ivar["name"] for ivar in result["ivars"] if values.is_broken_object(ivar)]
     if broken:
         page.paragraph(
             bad(
-                f"Using {series(broken)} as an object crashes: a message, a retain or %@ all read an isa that is not there."
+                f"Using {series(broken)} as an object crashes: a message, a retain or %@ all read "
+                "an isa that is not there."
             )
         )
     if lookup and not (result["slots"] and result["winner"]):

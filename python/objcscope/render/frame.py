@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 def title(frame: FrameInfo) -> str:
-    return f"frame #{frame['index']}  {frame['function'] or 'an unnamed function'}  (thread {frame['thread']})"
+    return (
+        f"frame #{frame['index']}  {frame['function'] or 'an unnamed function'}  (thread "
+        f"{frame['thread']})"
+    )
 
 
 def name(slot: Slot) -> str:
@@ -38,16 +41,19 @@ def limits(page: Page, frames: list[FrameInfo], slots: list[Slot]) -> None:
     for frame in frames:
         if not frame["has_debug_info"]:
             page.paragraph(
-                f"Frame #{frame['index']} has no variables in its debug info, so its values are shown but not named."
+                f"Frame #{frame['index']} has no variables in its debug info, so its values are "
+                "shown but not named."
             )
         elif frame["not_on_stack"]:
             page.paragraph(
-                f"In registers or optimised out of frame #{frame['index']}: {', '.join(frame['not_on_stack'])}."
+                f"In registers or optimised out of frame #{frame['index']}: "
+                f"{', '.join(frame['not_on_stack'])}."
             )
     if any(frame["has_debug_info"] for frame in frames) and any(not slot["slot"] for slot in slots):
         page.paragraph(
             dim(
-                "? marks a word that debug info does not name: a temporary, a saved register or padding."
+                "? marks a word that debug info does not name: a temporary, a saved "
+                "register or padding."
             )
         )
 
@@ -55,7 +61,8 @@ def limits(page: Page, frames: list[FrameInfo], slots: list[Slot]) -> None:
 def text(page: Page, result: FrameResult, args: Namespace) -> None:
     frame = result["frame"]
     page.line(
-        f"{bold(title(frame))}: {int(frame['high'], 16) - int(frame['low'], 16):,} bytes, highest address first"
+        f"{bold(title(frame))}: {int(frame['high'], 16) - int(frame['low'], 16):,} bytes, highest "
+        "address first"
     )
     page.gap()
     page.table(

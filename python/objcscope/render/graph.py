@@ -24,7 +24,8 @@ class Graph:
 
     def __init__(self, title: str, direction: str) -> None:
         self._lines = [
-            f"  graph [rankdir={direction}, fontname=Helvetica, labelloc=t, label=<{_text(title)}>, nodesep=0.5, ranksep=0.7];",
+            f"  graph [rankdir={direction}, fontname=Helvetica, labelloc=t, "
+            f"label=<{_text(title)}>, nodesep=0.5, ranksep=0.7];",
             "  node [shape=plain, fontname=Helvetica, fontsize=11];",
             "  edge [fontname=Helvetica, fontsize=10];",
         ]
@@ -44,7 +45,8 @@ class Graph:
             )
             body += f"<tr>{''.join(cells)}</tr>"
         self._lines.append(
-            f'  {name} [label=<<table border="0" cellborder="1" cellspacing="0" cellpadding="4">{body}</table>>];'
+            f'  {name} [label=<<table border="0" cellborder="1" cellspacing="0" '
+            f'cellpadding="4">{body}</table>>];'
         )
 
     def edge(self, start: str, end: str, label: str = "", **style: str) -> None:

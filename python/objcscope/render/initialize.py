@@ -66,6 +66,7 @@ def text(page: Page, result: InitializeResult, args: Namespace) -> None:
         page.prose(_thread(thread, owners))
     if any(each["state"] == "initializing" and each["thread"] is None for each in classes):
         page.paragraph(
-            "A class whose own +initialize has returned stays initializing until its superclass's returns."
+            "A class whose own +initialize has returned stays initializing until its "
+            "superclass's returns."
         )
     page.narrow(len(classes), "give a class")

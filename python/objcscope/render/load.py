@@ -87,10 +87,12 @@ def text(page: Page, result: LoadResult, args: Namespace) -> None:
     )
     if running:
         page.paragraph(
-            f"The batch that holds {running} is in neither queue: the runtime takes a batch out before it runs it."
+            f"The batch that holds {running} is in neither queue: the runtime takes a batch out "
+            "before it runs it."
         )
     if any(each["opened"] and each["state"] == "done" for each in order):
         page.paragraph(
-            "Nothing records when an image was opened, so the place of its finished methods is inferred. "
+            "Nothing records when an image was opened, so the place of its finished methods "
+            "is inferred. "
             "If a class's +load opened it, its classes ran before the opener's categories."
         )

@@ -45,8 +45,10 @@ def _step(step: DeallocStep, result: ObjectResult) -> str:
         "dealloc": f"-[{step['owner']} dealloc]",
         "cxx-destruct": f"-[{step['owner']} .cxx_destruct]"
         + (f" lets go of {', '.join(step['ivars'])}" if step["ivars"] else ""),
-        "remove-associations": f"remove {count(len(associations), 'association') if associations else 'any associations'}",
-        "clear-weak-references": f"set {count(len(referrers), 'weak reference') if referrers else 'any weak references'} to nil",
+        "remove-associations": "remove "
+        f"{count(len(associations), 'association') if associations else 'any associations'}",
+        "clear-weak-references": "set "
+        f"{count(len(referrers), 'weak reference') if referrers else 'any weak references'} to nil",
         "free": "free the memory",
     }[step["action"]]
 
@@ -59,11 +61,13 @@ def text(page: Page, result: ObjectResult, args: Namespace) -> None:
         page.prose(f"isa    {_isa(result['isa'])}", 2, 7)
     if result["tag"]:
         page.line(
-            f"  tag    {result['tag']['tag']}, payload {result['tag']['payload']}; the value is in the pointer itself"
+            f"  tag    {result['tag']['tag']}, payload {result['tag']['payload']}; the value is "
+            "in the pointer itself"
         )
     if result["custom_retain"]:
         page.paragraph(
-            f"{result['custom_retain']} has its own -retain, and may keep a count that the runtime does not see."
+            f"{result['custom_retain']} has its own -retain, and may keep a count that the "
+            "runtime does not see."
         )
     if result["ivars"]:
         page.heading("ivars")

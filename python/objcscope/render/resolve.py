@@ -19,7 +19,10 @@ def runs(winner: Implementation) -> str:
     if winner["owner"] == "cache":
         return f"{winner['symbol'] or winner['imp']} from the cache, which disagrees with the lists"
     if winner["replaced"]:
-        return f"{winner['holds'] or winner['symbol'] or winner['imp']}, swizzled into {values.method(winner)}"
+        return (
+            f"{winner['holds'] or winner['symbol'] or winner['imp']}, swizzled into "
+            f"{values.method(winner)}"
+        )
     if winner["owner"] == "runtime":
         return f"{winner['symbol'] or winner['imp']}, added at run time"
     return (
@@ -80,7 +83,8 @@ def without_winner(page: Page, result: Resolution) -> None:
         return
     if hints["direct_function"]:
         page.paragraph(
-            f"A function named {hints['direct_function']} exists but is in no list, as an objc_direct "
+            f"A function named {hints['direct_function']} exists but is in no list, as an "
+            "objc_direct "
             "method is: compiled callers jump to it, and no message reaches it."
         )
     elif hints["other_side"]:
@@ -88,12 +92,15 @@ def without_winner(page: Page, result: Resolution) -> None:
         page.paragraph(f"There is {values.method(other)}, on the {other['side']} side.")
     elif hints["implemented_by"]:
         page.paragraph(
-            f"It is implemented by {series(hints['implemented_by'])}: is the receiver of the wrong class?"
+            f"It is implemented by {series(hints['implemented_by'])}: is the receiver of the "
+            "wrong class?"
         )
     elif hints["referenced_in"] and result["certain"]:
         page.paragraph(
-            f"The selector is referenced in {series(hints['referenced_in'])} and implemented nowhere outside the "
-            "system. Likely cause: a category's object file was left out of the link. A static library "
+            f"The selector is referenced in {series(hints['referenced_in'])} and implemented "
+            "nowhere outside the "
+            "system. Likely cause: a category's object file was left out of the link. A "
+            "static library "
             "needs -ObjC or -force_load."
         )
     if hints["similar"]:
