@@ -1,6 +1,6 @@
-"""The types of the results, which are also the JSON documents. Addresses are hex strings.
+"""The types of the results and of the JSON documents. Addresses are hex strings.
 
-Written by scripts/generate from the structs in core/query, where each field is explained.
+Written by scripts/generate from the structs in core/query, which explain each field.
 """
 
 from typing import Literal, Optional, TypedDict
@@ -886,6 +886,7 @@ _AuditResult = TypedDict(
         "classes_checked": int,
         "methods_checked": int,
         "methods_without_evidence": int,
+        "unseen_classes": list[str],
     },
 )
 

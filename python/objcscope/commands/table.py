@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from objcscope.commands.command import Command, Option
@@ -46,6 +47,15 @@ def _frame(scope: Scope, args: Namespace) -> Any:
     if args.operand and not (number.isascii() and number.isdigit()):
         raise Error(f"'{args.operand}' is not a frame number; `bt` lists them")
     return scope.frame(int(number) if number else None)
+
+
+def _audit(scope: Scope, args: Namespace) -> Any:
+    files = {
+        os.path.realpath(os.path.expanduser(each)) for each in (args.baseline, args.output) if each
+    }
+    if args.baseline and args.output and len(files) == 1:
+        raise Error("that would drop what the baseline holds; to renew it, leave out --baseline")
+    return scope.audit(image=args.image, system=args.system, baseline=args.baseline)
 
 
 COMMANDS = {
@@ -189,9 +199,7 @@ COMMANDS = {
             "command line, the exit status is 0 when clean, 1 with findings and 2 on an\n"
             "error.",
             ("", "--json --output accepted.json", "--baseline accepted.json"),
-            lambda scope, args: scope.audit(
-                image=args.image, system=args.system, baseline=args.baseline
-            ),
+            _audit,
             (
                 IMAGE,
                 Option(("--system",), "include findings wholly inside system images"),

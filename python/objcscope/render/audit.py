@@ -39,8 +39,7 @@ def _consequence(finding: Finding) -> str:
         return (
             f"The object at {finding['addresses'][0]} holds {association['value']} under "
             f"{values.key(association['key_info'])} with ASSIGN, and that has been freed: the "
-            "getter returns a "
-            f"dangling pointer. {_SURENESS[finding['confidence']]}"
+            f"getter returns a dangling pointer. {_SURENESS[finding['confidence']]}"
         )
     if kind == "duplicate-class":
         found = (
@@ -149,9 +148,8 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
         _finding(page, finding, sources)
     if result["methods_without_evidence"]:
         page.paragraph(
-            f"{count(result['methods_without_evidence'], 'method')} could not be checked "
-            "for swizzling: "
-            "there is no symbol, matching file on disk or side table to compare with."
+            f"{count(result['methods_without_evidence'], 'method')} could not be checked for "
+            "swizzling: there is no symbol, matching file on disk or side table to compare with."
         )
     unseen = result["unseen_classes"]
     if unseen:

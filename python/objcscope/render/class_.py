@@ -26,8 +26,7 @@ def _structures(page: Page, title: str, data: ClassObject) -> None:
     page.line(f"  isa {data['isa']}, superclass {data['superclass']}")
     page.prose(
         f"class_ro_t      {ro['address']}  instanceStart {ro['instance_start']}, instanceSize "
-        f"{ro['instance_size']}, "
-        f"flags {ro['flags']} {' '.join(ro['flag_names'])}",
+        f"{ro['instance_size']}, flags {ro['flags']} {' '.join(ro['flag_names'])}",
         2,
         16,
     )

@@ -114,16 +114,14 @@ def _why(result: ExplainResult) -> str:
         start = f"at {above['starts_at']}, above" if above["starts_at"] else "above"
         return (
             "`super` changes where the search starts, not who receives the message. The search "
-            f"starts {start} "
-            f"{above['sender']}, whose method sends it; the receiver is still self, "
-            f"{_noun(receiver['value_info'])}."
+            f"starts {start} {above['sender']}, whose method sends it; the receiver is still "
+            f"self, {_noun(receiver['value_info'])}."
         )
     if receiver["region"] == "stack" and receiver["kind"] == "instance":
         place = f"the local `{receiver['slot']}`" if receiver["slot"] else "a word on the stack"
         return (
             f"{_subject(result)} points at {place}, not at an allocated object. That word holds "
-            f"the class {name}, "
-            "which is all that objc_msgSend needs."
+            f"the class {name}, which is all that objc_msgSend needs."
             + (
                 " Each ivar is then read from whatever lies above it on the stack:"
                 if result["slots"] and result["ivars"]

@@ -92,7 +92,7 @@ def text(page: Page, result: LoadResult, args: Namespace) -> None:
         )
     if any(each["opened"] and each["state"] == "done" for each in order):
         page.paragraph(
-            "Nothing records when an image was opened, so the place of its finished methods "
-            "is inferred. "
-            "If a class's +load opened it, its classes ran before the opener's categories."
+            "Nothing records when an image was opened, so the place of its finished methods is "
+            "inferred. If a class's +load opened it, its classes ran before the opener's "
+            "categories."
         )

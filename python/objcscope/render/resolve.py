@@ -84,8 +84,7 @@ def without_winner(page: Page, result: Resolution) -> None:
     if hints["direct_function"]:
         page.paragraph(
             f"A function named {hints['direct_function']} exists but is in no list, as an "
-            "objc_direct "
-            "method is: compiled callers jump to it, and no message reaches it."
+            "objc_direct method is: compiled callers jump to it, and no message reaches it."
         )
     elif hints["other_side"]:
         other = hints["other_side"]
@@ -98,10 +97,8 @@ def without_winner(page: Page, result: Resolution) -> None:
     elif hints["referenced_in"] and result["certain"]:
         page.paragraph(
             f"The selector is referenced in {series(hints['referenced_in'])} and implemented "
-            "nowhere outside the "
-            "system. Likely cause: a category's object file was left out of the link. A "
-            "static library "
-            "needs -ObjC or -force_load."
+            "nowhere outside the system. Likely cause: a category's object file was left out of "
+            "the link. A static library needs -ObjC or -force_load."
         )
     if hints["similar"]:
         page.paragraph(f"Similar selectors: {', '.join(hints['similar'])}")

@@ -1,0 +1,57 @@
+"""The transcripts in the manual are what the commands print.
+
+A transcript is a fenced block after a comment `<!-- DEMO.m: TEXT OF THE LINE TO STOP ON -->`.
+OBJCSCOPE_UPDATE_DOCS=1 rewrites the ones that differ.
+"""
+
+import os
+import re
+
+import pytest
+from support.debuggers import debug
+from support.programs import PROGRAMS, REPO, build, image
+
+TRANSCRIPT = re.compile(r"(<!-- (\w+\.m): ([^\n]*) -->\n```\n)(.*?)```", re.DOTALL)
+
+
+def run(source, stop, transcript):
+    lines = (PROGRAMS / "demo" / source).read_text(encoding="utf-8").splitlines()
+    number = max(number for number, line in enumerate(lines, 1) if stop in line)
+    with debug(build(image("demo", source, "-fobjc-arc")), "plugin") as session:
+        session.command(f"breakpoint set --file {source} --line {number}")
+        session.resume()
+        commands = re.findall(r"^\(lldb\) (.*)", transcript, re.MULTILINE)
+        return "\n".join(f"(lldb) {each}\n{session.command(each)}" for each in commands)
+
+
+def essence(transcript):
+    """Addresses differ from run to run, and with them the spacing and the order of hash tables."""
+    masked = re.sub(r"(0x|…)[0-9a-f]{5,}", "ADDRESS", transcript)
+    return sorted(" ".join(line.split()) for line in masked.splitlines())
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md", "docs/tour.md"])
+def test_transcripts(page):
+    path = REPO / page
+    written = path.read_text(encoding="utf-8")
+
+    def refreshed(match):
+        now = run(*match.group(2, 3, 4))
+        return match[0] if essence(now) == essence(match[4]) else f"{match[1]}{now}```"
+
+    true, count = TRANSCRIPT.subn(refreshed, written)
+    if os.environ.get("OBJCSCOPE_UPDATE_DOCS"):
+        path.write_text(true, encoding="utf-8")
+    assert count > 0
+    assert written == true
+
+
+def test_every_link_leads_to_a_file():
+    pages = [*REPO.glob("*.md"), *REPO.glob("docs/*.md")]
+    links = [
+        page.parent / target
+        for page in pages
+        for target in re.findall(r"\]\(([\w./-]+)[)#]", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    assert [each for each in links if not each.exists()] == []
