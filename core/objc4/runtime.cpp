@@ -73,6 +73,18 @@ void Runtime::check_lock(Root lock) {
               found->address);
 }
 
+void Runtime::check_process() {
+  if (!libobjc.image) return;
+  const uint64_t header = images[*libobjc.image].header;
+  std::array<uint8_t, 8> bytes;
+  // Detection left the header in the cache, so only the second read reaches the process.
+  if (!memory.readable(header) || target.read(header, bytes) != 0) return;
+  report.warn(ErrorKind::read_failed,
+              "the process stopped answering at " + hex(header) +
+                  " during this command, so the answer may be incomplete; it may have exited",
+              header);
+}
+
 uint64_t Runtime::selector_base() {
   if (selector_base_ != 0) return selector_base_;
   uint64_t base = 0;

@@ -47,6 +47,9 @@ class Runtime {
   uint64_t require(Root root);
   /// Warns if `lock` is held, since what it guards may then be half changed.
   void check_lock(Root lock);
+  /// For the end of a command: warns if the process has gone meanwhile. A guess that fails to read
+  /// memory gives no warning, so nothing else need show it.
+  void check_process();
 
   /// The address that direct selectors and preoptimised caches count from.
   uint64_t selector_base();
