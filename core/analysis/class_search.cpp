@@ -16,7 +16,6 @@ NXMapTable name_table(Runtime& runtime) {
 
 void ClassTable::add(std::vector<const Class*>& classes, const std::vector<uint64_t>& addresses) {
   objc_class::prefetch(runtime_, addresses);
-  classes_.reserve(classes_.size() + addresses.size());
   for (size_t i = 0; i < addresses.size(); ++i) {
     runtime_.report.step("reading classes", i, addresses.size());
     runtime_.report.attempt("a class", [&] {

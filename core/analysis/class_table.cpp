@@ -43,20 +43,19 @@ bool is_well_formed(Runtime& runtime, uint64_t address) {
 }  // namespace
 
 const Class& ClassTable::at(uint64_t address) {
-  const auto known = classes_.find(address);
-  if (known != classes_.end()) return known->second;
-  return classes_.emplace(address, decode(runtime_, address)).first->second;
+  if (const Class* known = classes_.find(address)) return *known;
+  return *classes_.try_emplace(address, decode(runtime_, address)).first;
 }
 
 const Class* ClassTable::as_class(uint64_t address) {
   if (address % 8 != 0 || !runtime_.memory.readable(address)) return nullptr;
   const auto [known, added] = probed_.try_emplace(address, nullptr);
   if (added) {
-    known->second = probe([&] {
-                      return is_well_formed(runtime_, address) ? &at(address) : nullptr;
-                    }).value_or(nullptr);
+    *known = probe([&] {
+               return is_well_formed(runtime_, address) ? &at(address) : nullptr;
+             }).value_or(nullptr);
   }
-  return known->second;
+  return *known;
 }
 
 const objc_class* ClassTable::side(const Class& cls, Side side) {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <unordered_map>
+#include <unordered_set>
 
 #include "analysis/names.h"
 #include "objc4/objc_class.h"
+#include "target/address_map.h"
 
 namespace objcscope {
 
@@ -67,8 +68,8 @@ class ClassTable {
   std::vector<uint64_t> realized_tree();
 
   Runtime& runtime_;
-  std::unordered_map<uint64_t, Class> classes_;
-  std::unordered_map<uint64_t, const Class*> probed_;
+  AddressMap<Class> classes_;
+  AddressMap<const Class*> probed_;
   std::optional<std::vector<const Class*>> all_;
   std::optional<std::unordered_set<uint64_t>> realized_at_launch_;
 };

@@ -86,7 +86,7 @@ void MethodTable::decode(MethodList& list) {
 
 const MethodLists& MethodTable::of(const Class& cls, Side side) {
   const auto [entry, added] = lists_.try_emplace(cls.address + (side == Side::class_ ? 1 : 0));
-  MethodLists& result = entry->second;
+  MethodLists& result = *entry;
   if (!added) return result;
   std::vector<OwnedList> owned;
   result.complete = owned_lists(cls, side, ListKind::methods, owned);
@@ -96,6 +96,7 @@ const MethodLists& MethodTable::of(const Class& cls, Side side) {
     for (const OwnedList& list : owned) pointers.push_back(list.pointer);
     method_list_t::prefetch(runtime_, pointers);
   }
+  result.lists.reserve(owned.size());
   for (OwnedList& each : owned) {
     runtime_.report.step("reading method lists", lists_.size(), 0);
     MethodList list{std::move(each), &cls, side};

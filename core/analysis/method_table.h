@@ -73,7 +73,7 @@ class MethodTable {
   Runtime& runtime_;
   ClassTable& classes_;
   CategoryTable& categories_;
-  std::unordered_map<uint64_t, MethodLists> lists_;  // By class address, plus 1 for its class side.
+  AddressMap<MethodLists> lists_;  // By class address, plus 1 for its class side.
   std::optional<bool> knows_small_imps_;
   std::unordered_map<uint64_t, uint64_t> small_imps_;
   uint64_t decoded_ = 0;

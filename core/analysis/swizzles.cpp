@@ -5,6 +5,8 @@
 namespace objcscope {
 namespace {
 
+constexpr uint64_t kMaxCachedBytes = uint64_t{8} << 20;
+
 bool is_own_name(const Method& method, std::string_view symbol) {
   const auto name = MethodName::parse(symbol);
   return name && name->side == method.list->side && name->owner == method.list->owner &&
@@ -14,13 +16,19 @@ bool is_own_name(const Method& method, std::string_view symbol) {
 }  // namespace
 
 Memory* Swizzles::file_of(size_t image) {
+  // An audit passes over each file about once, so keeping every page would only double its memory.
+  if (cached_bytes_ > kMaxCachedBytes) {
+    files_.clear();
+    cached_bytes_ = 0;
+  }
   const auto [entry, added] = files_.try_emplace(image);
   if (added) {
     runtime_.report.attempt(runtime_.images.name(image), [&] {
-      if (ByteSource* file = runtime_.images.on_disk(image)) entry->second.emplace(*file);
+      if (ByteSource* file = runtime_.images.on_disk(image))
+        entry->second = std::make_unique<Memory>(*file);
     });
   }
-  return entry->second ? &*entry->second : nullptr;
+  return entry->second.get();
 }
 
 // One IMP for each of list.methods, or 0. The runtime has sorted the list in memory, so entries
@@ -28,7 +36,9 @@ Memory* Swizzles::file_of(size_t image) {
 std::vector<uint64_t> Swizzles::originals_on_disk(const MethodList& list) {
   std::vector<uint64_t> originals(list.methods.size());
   Memory* file = list.image && !list.error ? file_of(*list.image) : nullptr;
-  if (file == nullptr || file->u32(list.address + 4) != list.methods.size()) return originals;
+  if (file == nullptr) return originals;
+  const uint64_t cached_before = file->statistics().bytes;
+  if (file->u32(list.address + 4) != list.methods.size()) return originals;
   const uint64_t entsize = file->u32(list.address) & 0xfffc;
 
   using Entry = std::pair<std::string_view, size_t>;
@@ -38,6 +48,7 @@ std::vector<uint64_t> Swizzles::originals_on_disk(const MethodList& list) {
     on_disk[i] = {file->string(file->u64(list.address + 8 + i * entsize)), i};
     in_memory[i] = {list.methods[i].name, i};
   }
+  cached_bytes_ += file->statistics().bytes - cached_before;
   if (on_disk != in_memory) {
     std::ranges::sort(on_disk);
     std::ranges::sort(in_memory);

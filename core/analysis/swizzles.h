@@ -27,7 +27,8 @@ class Swizzles {
   Runtime& runtime_;
   ClassTable& classes_;
   MethodTable& methods_;
-  std::unordered_map<size_t, std::optional<Memory>> files_;
+  std::unordered_map<size_t, std::unique_ptr<Memory>> files_;
+  uint64_t cached_bytes_ = 0;              // In files_.
   const MethodList* last_list_ = nullptr;  // Callers go through a list at a time.
   std::vector<uint64_t> last_originals_;
 };

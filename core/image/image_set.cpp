@@ -24,10 +24,11 @@ std::optional<std::string> ImageSet::name(std::optional<size_t> image) const {
   return image ? std::optional(name(*image)) : std::nullopt;
 }
 
-const ImageSet::Extent* ImageSet::known_extent(uint64_t address) const {
+const ImageSet::Extent* ImageSet::known_extent(uint64_t address) {
+  if (last_extent_.start <= address && address < last_extent_.end) return &last_extent_;
   const auto found = extents_by_end_.upper_bound(address);
   const bool inside = found != extents_by_end_.end() && found->second.start <= address;
-  return inside ? &found->second : nullptr;
+  return inside ? &(last_extent_ = found->second) : nullptr;
 }
 
 std::optional<size_t> ImageSet::at(uint64_t address) {
@@ -50,7 +51,8 @@ const std::vector<Section>& ImageSet::sections(size_t image) {
     Section& section = (*sections)[i];
     section.name.erase(0, section.name.find_first_not_of("_."));
     if (section.size == 0) continue;
-    extents_by_end_[section.address + section.size] = {section.address, image, i};
+    const uint64_t end = section.address + section.size;
+    extents_by_end_[end] = {section.address, end, image, i};
   }
   return *sections;
 }

@@ -46,15 +46,17 @@ class ImageSet {
   };
   struct Extent {
     uint64_t start;
+    uint64_t end;
     size_t image;
     size_t section;
   };
-  const Extent* known_extent(uint64_t address) const;
+  const Extent* known_extent(uint64_t address);
 
   Target& target_;
   Memory& memory_;
   std::vector<Entry> entries_;
   std::map<uint64_t, Extent> extents_by_end_;
+  Extent last_extent_{};  // The next address is usually in it too.
   std::unordered_set<uint64_t> outside_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "target/report.h"
+
 namespace objcscope {
 namespace {
 
@@ -29,6 +31,12 @@ void Memory::read(uint64_t address, std::span<uint8_t> out) {
 }
 
 std::string_view Memory::string(uint64_t address, size_t limit) {
+  if (const uint8_t* bytes = page(address / kPageSize)) {
+    const char* start = reinterpret_cast<const char*>(bytes) + address % kPageSize;
+    const size_t room = kPageSize - address % kPageSize;
+    const size_t length = strnlen(start, room);
+    if (length < room && length <= limit) return {start, length};
+  }
   std::string joined;
   for (uint64_t at = address; joined.size() <= limit; at += kPageSize - at % kPageSize) {
     const uint8_t* bytes = page(at / kPageSize);
@@ -38,7 +46,6 @@ std::string_view Memory::string(uint64_t address, size_t limit) {
     const std::string_view part = rest.substr(0, rest.find('\0'));
     const bool ended = part.size() < rest.size();
     if (ended && joined.size() + part.size() > limit) break;
-    if (ended && at == address) return part;
     joined += part;
     if (ended) return joined_strings_.try_emplace(address, std::move(joined)).first->second;
   }
@@ -47,13 +54,16 @@ std::string_view Memory::string(uint64_t address, size_t limit) {
 
 void Memory::prefetch(std::span<const Range> ranges) {
   std::vector<uint64_t> missing;
+  std::array<uint64_t, 64> seen{};  // Neighbouring ranges mostly share their pages.
   for (const Range& range : ranges) {
     if (range.address < kPageSize || range.size == 0) continue;
     const uint64_t first = range.address / kPageSize;
     const uint64_t count = (range.address % kPageSize + range.size - 1) / kPageSize + 1;
     for (uint64_t i = 0; i < count && i < kMaxPrefetchPages; ++i) {
-      const bool repeated = !missing.empty() && missing.back() == first + i;
-      if (!repeated && !pages_.contains(first + i)) missing.push_back(first + i);
+      const uint64_t number = first + i;
+      uint64_t& last = seen[number % seen.size()];
+      if (last != number && !pages_.contains(number)) missing.push_back(number);
+      last = number;
     }
     if (missing.size() > 16 * kMaxPrefetchPages) break;
   }
@@ -86,18 +96,20 @@ void Memory::load(std::span<const uint64_t> numbers) {
   if (!numbers.empty()) load(numbers.subspan(half));
 }
 
-const uint8_t* Memory::page(uint64_t number) {
-  if (number == last_number_) return last_page_;
-  if (number != 0 && !pages_.contains(number)) {
-    fetch(number - number % kBlockPages, kBlockPages);
-    if (!pages_.contains(number)) fetch(number, 1);
+const uint8_t* Memory::find_page(uint64_t number) {
+  const uint8_t* const* found = pages_.find(number);
+  if (found == nullptr) {
+    if (number != 0) fetch(number - number % kBlockPages, kBlockPages);
+    if (number != 0 && !pages_.contains(number)) fetch(number, 1);
+    found = pages_.try_emplace(number, nullptr).first;
   }
-  last_number_ = number;
-  return last_page_ = pages_.try_emplace(number, nullptr).first->second;
+  recent_[number % recent_.size()] = {number, *found};
+  return *found;
 }
 
 // Returns how many whole pages arrived.
 uint64_t Memory::fetch(uint64_t first, uint64_t count) {
+  if (report_ != nullptr) report_->poll("reading memory", statistics_.reads, 0);
   std::unique_ptr<uint8_t[]> buffer(new uint8_t[count * kPageSize]);
   const size_t size = source_.read(first * kPageSize, {buffer.get(), count * kPageSize});
   const uint64_t got = std::min<uint64_t>(size / kPageSize, count);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -8,10 +9,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "target/address_map.h"
 #include "target/error.h"
 #include "target/target.h"
 
 namespace objcscope {
+
+class Report;
 
 /// A page cache over a ByteSource. Round trips are the cost, so it reads whole blocks and
 /// coalesces neighbours. It lives for one command: debuggers give no sign of a `memory write`.
@@ -31,6 +35,8 @@ class Memory {
   };
 
   explicit Memory(ByteSource& source) : source_(source) {}
+  /// Polls `report` before each read, since over a slow link a few reads are long work.
+  void report_to(Report& report) { report_ = &report; }
 
   /// Throws read_failed with the first address that cannot be read.
   void read(uint64_t address, std::span<uint8_t> out);
@@ -39,7 +45,13 @@ class Memory {
   template <class T>
   T get(uint64_t address) {
     T value;
-    read(address, {reinterpret_cast<uint8_t*>(&value), sizeof value});
+    const uint64_t offset = address % kPageSize;
+    const uint8_t* bytes = offset + sizeof value <= kPageSize ? page(address / kPageSize) : nullptr;
+    if (bytes != nullptr) {
+      std::memcpy(&value, bytes + offset, sizeof value);
+    } else {
+      read(address, {reinterpret_cast<uint8_t*>(&value), sizeof value});
+    }
     return value;
   }
   uint64_t u64(uint64_t address) { return get<uint64_t>(address); }
@@ -55,16 +67,25 @@ class Memory {
   const Statistics& statistics() const { return statistics_; }
 
  private:
-  const uint8_t* page(uint64_t number);
+  struct Recent {
+    uint64_t number = UINT64_MAX;
+    const uint8_t* bytes = nullptr;
+  };
+
+  const uint8_t* page(uint64_t number) {
+    const Recent& recent = recent_[number % recent_.size()];
+    return recent.number == number ? recent.bytes : find_page(number);
+  }
+  const uint8_t* find_page(uint64_t number);
   void load(std::span<const uint64_t> numbers);
   uint64_t fetch(uint64_t first, uint64_t count);
 
   ByteSource& source_;
-  std::unordered_map<uint64_t, const uint8_t*> pages_;  // Null: known to be unreadable.
+  Report* report_ = nullptr;
+  AddressMap<const uint8_t*> pages_;  // Null: known to be unreadable.
   std::vector<std::unique_ptr<uint8_t[]>> storage_;
   std::unordered_map<uint64_t, std::string> joined_strings_;  // Those that cross a page.
-  uint64_t last_number_ = UINT64_MAX;
-  const uint8_t* last_page_ = nullptr;
+  std::array<Recent, 512> recent_;                            // Spares most lookups in pages_.
   Statistics statistics_;
 };
 

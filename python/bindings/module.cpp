@@ -72,7 +72,9 @@ void define(py::module_& module, py::dict& types, const char* name,
     const Result result = [&] {
       // LLDB may need the interpreter on another thread before it can answer.
       const py::gil_scoped_release unlocked;
-      return query(inspector.emplace(*request.target, request.options), arguments...);
+      inspector.emplace(*request.target, request.options);
+      inspector->memory.report_to(inspector->report);
+      return query(*inspector, arguments...);
     }();
     const py::object document = to_python(envelope_of(*inspector));
     document.attr("update")(to_python(result));
@@ -98,8 +100,8 @@ std::shared_ptr<Target> plugin_target(const std::string& plugin, int debugger, u
   return made;
 }
 
-void translate(std::exception_ptr
-                   thrown) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature
+void translate(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {

@@ -62,6 +62,17 @@ inline py::object owned(PyObject* object) {
   return py::reinterpret_steal<py::object>(object);
 }
 
+/// Copying a dict that has the keys already is faster than growing a new one.
+template <class T>
+py::object blank_record() {
+  static PyObject* const blank = [] {
+    py::dict record;
+    for (PyObject* key : interned_names<T>()) record[key] = py::none();
+    return record.release().ptr();
+  }();
+  return owned(PyDict_Copy(blank));
+}
+
 /// Bytes that are not UTF-8 come out as \xNN.
 inline py::object text(std::string_view bytes) {
   return owned(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()),
@@ -77,10 +88,13 @@ py::object to_python(const T& value) {
     for (size_t i = 0; i < value.size(); ++i) list[i] = to_python(value[i]);
     return list;
   } else if constexpr (Record<T>) {
-    py::dict record;
+    py::object record = blank_record<T>();
     auto key = interned_names<T>().begin();
-    std::apply([&](const auto&... field) { ((record[*key++] = to_python(field)), ...); },
-               value.fields());
+    const auto set = [&](const py::object& field) {
+      if (!field.is_none()) record[*key] = field;
+      ++key;
+    };
+    std::apply([&](const auto&... field) { (set(to_python(field)), ...); }, value.fields());
     return record;
   } else if constexpr (std::is_enum_v<T>) {
     return py::reinterpret_borrow<py::object>(interned_names<T>()[static_cast<size_t>(value)]);
