@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import bisect
+import mmap
 import os
 import re
+import struct
 from typing import NamedTuple
 
 import gdb
@@ -13,17 +15,16 @@ _OBJECT_FILE = re.compile(r"^(?:Exec|Object) file:\s+`(.*)', ", re.MULTILINE)
 _SECTION = re.compile(
     r"^ *\[\d+\] +(0x\w+)->(0x\w+) at (0x\w+): (\S+) ALLOC(?!.*THREAD_LOCAL)", re.MULTILINE
 )
+# "[12] T 0x1234 name section .text". Kind S is a stub that calls the symbol.
+_SYMBOL = re.compile(r"^\[ *\d+\] [^S] (0x\w+) (.*?) section ", re.MULTILINE)
+_ELF64 = b"\x7fELF\x02\x01"  # Little-endian.
+_SHT_STRTAB = 3
 
 
 class _Image(NamedTuple):
     path: str
     header: int
     sections: list[tuple[str, int, int]]
-
-
-# Unlike memory, these change only when an object file comes, goes or moves.
-_symbol_tables: dict[tuple[str, int], str] = {}
-gdb.events.new_objfile.connect(lambda _: _symbol_tables.clear())
 
 
 def _loaded_images() -> list[_Image]:
@@ -48,50 +49,105 @@ def _loaded_images() -> list[_Image]:
     return images
 
 
-def _symbol_table(image: _Image) -> str:
-    """Lines of the form "[12] T 0x1234 name section .text"."""
-    key = (image.path, image.header)
-    if key not in _symbol_tables:
-        quoted = "".join("\\" + each if each in " \\'\"" else each for each in image.path)
-        usable = image.path.isprintable()  # A newline in a path would begin another command.
-        _symbol_tables[key] = (
-            gdb.execute(f"maint print msymbols -objfile {quoted}", to_string=True) if usable else ""
+def _may_define(path: str, name: str) -> bool:
+    """False only if the file's string tables can be read, and lack `name`."""
+    if "::" in name or not name.isascii() or not os.path.isfile(path):
+        return True
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            magic, table, size, count = struct.unpack_from("<6s34xQ10xHH", data)
+            headers = (
+                struct.unpack_from("<4xI16xQQ", data, table + i * size) for i in range(count)
+            )
+            return (
+                magic != _ELF64
+                or count == 0
+                or any(
+                    kind == _SHT_STRTAB and data.find(name.encode(), start, start + length) >= 0
+                    for kind, start, length in headers
+                )
+            )
+    except (OSError, ValueError, OverflowError, struct.error):
+        return True
+
+
+def _symbol_table(path: str) -> dict[str, list[str]]:
+    """The addresses of each name, in hex."""
+    table: dict[str, list[str]] = {}
+    if path.isprintable():  # A newline in a path would begin another command.
+        quoted = "".join("\\" + each if each in " \\'\"" else each for each in path)
+        listing = gdb.execute(f"maint print msymbols -objfile {quoted}", to_string=True)
+        for address, name in _SYMBOL.findall(listing):
+            table.setdefault(name, []).append(address)
+    return table
+
+
+class _Loaded:
+    """Unlike memory, all this changes only when an object file comes, goes or moves."""
+
+    def __init__(self, identity: object) -> None:
+        self.identity = identity
+        self.images = _loaded_images()
+        self.extents = sorted(
+            (start, start + size, index)
+            for index, image in enumerate(self.images)
+            for _, start, size in image.sections
         )
-    return _symbol_tables[key]
+        paths = (each.path.removeprefix("target:") for each in self.images)
+        self.rows = [
+            (path, path if os.path.isfile(path) else "", each.header)
+            for path, each in zip(paths, self.images)
+        ]
+        self.tables: dict[int, dict[str, list[str]]] = {}
+        self.definitions: dict[str, list[int]] = {}
+
+    def search(self, name: str, image: int) -> list[int]:
+        path = self.images[image].path
+        if image not in self.tables:
+            # GDB can only print a whole table, which for every image of a large app takes seconds.
+            if not _may_define(path, name):
+                return []
+            self.tables[image] = _symbol_table(path)
+        return [int(address, 16) for address in self.tables[image].get(name, ())]
+
+
+_last: _Loaded | None = None
+
+
+def _forget(_: object) -> None:
+    global _last
+    _last = None
+
+
+gdb.events.new_objfile.connect(_forget)
 
 
 class Images:
     def __init__(self) -> None:
-        self._images = _loaded_images()
-        self._extents = sorted(
-            (start, start + size, index)
-            for index, image in enumerate(self._images)
-            for _, start, size in image.sections
-        )
+        global _last
+        inferior = gdb.selected_inferior()
+        identity = (inferior.num, inferior.pid, gdb.objfiles())
+        if _last is None or _last.identity != identity:
+            _last = _Loaded(identity)
+        self._loaded = _last
 
     def images(self) -> list[tuple[str, str, int]]:
-        paths = (each.path.removeprefix("target:") for each in self._images)
-        return [
-            (path, path if os.path.isfile(path) else "", each.header)
-            for path, each in zip(paths, self._images)
-        ]
+        return self._loaded.rows
 
     def sections(self, image: int) -> list[tuple[str, int, int]]:
-        return self._images[image].sections
+        return self._loaded.images[image].sections
 
     def image_at(self, address: int) -> int | None:
-        position = bisect.bisect_right(self._extents, (address, 2**64)) - 1
-        inside = position >= 0 and address < self._extents[position][1]
-        return self._extents[position][2] if inside else None
+        extents = self._loaded.extents
+        position = bisect.bisect_right(extents, (address, 2**64)) - 1
+        inside = position >= 0 and address < extents[position][1]
+        return extents[position][2] if inside else None
 
     def find_symbols(self, name: str, image: int | None) -> list[int]:
-        addresses = []
-        for each in self._images if image is None else [self._images[image]]:
-            table = _symbol_table(each)
-            for match in re.finditer(re.escape(f" {name} section "), table):
-                *_, kind, address = table[
-                    table.rfind("\n", 0, match.start()) : match.start()
-                ].split()
-                if address.startswith("0x") and kind != "S":  # S is a stub that calls it.
-                    addresses.append(int(address, 16))
-        return addresses
+        loaded = self._loaded
+        if image is not None:
+            return loaded.search(name, image)
+        if name not in loaded.definitions:
+            found = (loaded.search(name, each) for each in range(len(loaded.images)))
+            loaded.definitions[name] = [address for each in found for address in each]
+        return loaded.definitions[name]

@@ -1,16 +1,15 @@
-"""A Host over LLDB's Python API: the twin of plugin/lldb_target.cpp, for LLDBs with no SB headers."""
+"""A Host over LLDB's Python API that needs no SB headers: the twin of plugin/lldb_target.cpp."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from typing import Any
 
 import lldb
 
 from objcscope import _core
 from objcscope.errors import Error
-from objcscope.hosts import lldb_variables
+from objcscope.hosts import lldb_images, lldb_variables
 from objcscope.hosts.interpreter import PACKAGE
 from objcscope.hosts.protocol import Variable
 
@@ -69,50 +68,17 @@ class LldbHost:
         self._target = target
         self._process = target.GetProcess()
         self._selected = selected
-        self._modules: list[Any] = []
-        self._by_header: dict[int, int] = {}
+        loaded = lldb_images.of(target)
+        self._modules = loaded.modules
+        self.images = loaded.images
+        self.sections = loaded.sections
+        self.image_at = loaded.image_at
 
     def arch(self) -> str:
         return "x86_64" if self._target.GetTriple().startswith("x86_64") else "arm64"
 
     def read(self, address: int, size: int) -> bytes:
         return self._process.ReadMemory(address, size, lldb.SBError()) or b""
-
-    def _header(self, module: Any) -> int:
-        return int(module.GetObjectFileHeaderAddress().GetLoadAddress(self._target))
-
-    def images(self) -> list[tuple[str, str, int]]:
-        images: list[tuple[str, str, int]] = []
-        for module in self._target.module_iter():
-            header = self._header(module)
-            if header != _INVALID:
-                self._by_header[header] = len(images)
-                self._modules.append(module)
-                images.append(
-                    (
-                        module.GetPlatformFileSpec().fullpath or "",
-                        module.GetFileSpec().fullpath or "",
-                        header,
-                    )
-                )
-        return images
-
-    def _leaves(self, segment: Any) -> Iterator[tuple[str, int, int]]:
-        for section in segment:
-            address = section.GetLoadAddress(self._target)
-            if address != _INVALID:
-                yield section.GetName() or "", address, section.GetByteSize()
-
-    def sections(self, image: int) -> list[tuple[str, int, int]]:
-        return [
-            leaf
-            for segment in self._modules[image].section_iter()
-            for leaf in self._leaves(segment)
-        ]
-
-    def image_at(self, address: int) -> int | None:
-        module = self._target.ResolveLoadAddress(address).GetModule()
-        return self._by_header.get(self._header(module)) if module.IsValid() else None
 
     def find_symbols(self, name: str, image: int | None) -> list[int]:
         found = (self._target if image is None else self._modules[image]).FindSymbols(name)
