@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import importlib
-import json
 import keyword
 import os
 import sys
@@ -31,21 +30,22 @@ class Outcome(NamedTuple):
 @contextmanager
 def _progress(interrupted: Callable[[], bool]) -> Iterator[Callable[[str, int, int], bool]]:
     """Shows a line on the terminal once the work has taken a second, and clears it afterwards."""
-    due = start = time.monotonic() + 1
+    start = time.monotonic()
+    due = first_due = start + 1
     terminal = os.isatty(2)
 
     def report(task: str, done: int, total: int) -> bool:
         nonlocal due
-        if terminal and time.monotonic() > due:
-            due = time.monotonic() + 0.2
+        if terminal and (now := time.monotonic()) > due:
+            due = now + 0.2
             count = f" {done:,} of {total:,}" if done and total else ""
-            os.write(2, f"\r\x1b[K{task}{count} (Ctrl-C stops)".encode())
+            os.write(2, f"\r\x1b[K{task}{count}, {now - start:.0f} s (Ctrl-C stops)".encode())
         return not interrupted()
 
     try:
         yield report
     finally:
-        if due != start:
+        if due != first_due:
             os.write(2, b"\r\x1b[K")
 
 
@@ -68,8 +68,10 @@ def query(command: Command, args: Namespace, scope: Scope, interrupted: Callable
         return command.query(scope, args)
 
 
-def _render(command: Command, args: Namespace, result: Any, colour: bool) -> str:
+def _render(command: Command, args: Namespace, result: Any, colour: bool, page: Page) -> str:
     if args.json:
+        import json
+
         if not args.stats:  # They differ from run to run, which would spoil a diff.
             result = {key: result[key] for key in result if key not in ("reads", "bytes_read")}
         # A saved audit is read by people, in diffs; other results can be too large to indent.
@@ -78,16 +80,28 @@ def _render(command: Command, args: Namespace, result: Any, colour: bool) -> str
     renderer = importlib.import_module(f"objcscope.render.{module}")
     if getattr(args, "dot", False):
         return str(renderer.dot(result))
-    page = Page()
     renderer.text(page, result, args)
     page.footer(result, args.stats)
     return page.finish(colour)
 
 
-def present(command: Command, args: Namespace, result: Any, colour: bool) -> str:
+def present(
+    command: Command,
+    args: Namespace,
+    result: Any,
+    colour: bool,
+    interrupted: Callable[[], bool] = lambda: False,
+) -> str:
     """The text to print, once any --output file has been written."""
     colour = colour and not args.output and not os.environ.get("NO_COLOR")
-    text = _render(command, args, result, colour)
+    with _progress(interrupted) as report:
+
+        def poll() -> None:
+            if not report("laying out the text", 0, 0):
+                raise KeyboardInterrupt
+
+        text = _render(command, args, result, colour, Page(poll))
+        poll()
     if not args.output:
         return text
     try:
@@ -131,6 +145,6 @@ def run_line(
         if HELP_FLAGS.intersection(words):
             return f"{command.summary}\n\n{command.help(prefix)}\n"
         args = arguments.parse(prefix, command, words)
-        return present(command, args, query(command, args, scope, interrupted), colour)
+        return present(command, args, query(command, args, scope, interrupted), colour, interrupted)
 
     return guarded(work)

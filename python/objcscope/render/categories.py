@@ -21,9 +21,8 @@ def text(page: Page, result: CategoriesResult, args: Namespace) -> None:
     page.gap()
     waiting = "attached on first use" if result["prediction"] else notable("waiting")
     for each in categories:
-        page.line(
-            f"  {bold(each['owner'])}   {each['image']}   {'attached' if each['attached'] else waiting}"
-        )
+        state = "attached" if each["attached"] else waiting
+        page.line(f"  {bold(each['owner'])}   {each['image'] or 'no image'}   {state}")
         adds = [
             *(f"-{selector}" for selector in each["instance_methods"]),
             *(f"+{selector}" for selector in each["class_methods"]),

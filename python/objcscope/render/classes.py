@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 def text(page: Page, result: ClassesResult, args: Namespace) -> None:
     classes = result["classes"]
     if not classes and args.operand:
-        page.line(
-            f"No class matches '{args.operand}'. Try a pattern such as '*{args.operand.strip('*')}*'."
-        )
+        wider = f"*{args.operand.strip('*')}*"
+        advice = f" Try a pattern such as '{wider}'." if wider != args.operand else ""
+        page.line(f"No class matches '{args.operand}'.{advice}")
         return
     realized = sum(each["realized"] for each in classes)
     page.line(bold(f"{count(len(classes), 'class', 'classes')}, {realized:,} realized"))

@@ -7,13 +7,16 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from objcscope.render import values
-from objcscope.render.page import Page, bad, bold, count, dim, good, notable
+from objcscope.render.page import Page, bad, bold, columns, count, demangled, dim, good, notable
 
 if TYPE_CHECKING:
     from objcscope.results import MethodInfo, MethodListInfo, MethodsResult
 
 _FOLD_ABOVE = 12
-_WIDEST = 44
+_LAST_COLUMN = 56  # A longer name pushes its own row, not all of them.
+_WAITING = (
+    "A waiting list is shown where it will land. It is attached when its class is first used."
+)
 
 
 def _notes(method: MethodInfo, side: str) -> str:
@@ -32,7 +35,7 @@ def _notes(method: MethodInfo, side: str) -> str:
         notes.append(f"behind {method['shadowed_by']}, but still called at load")
     elif method["shadowed"]:
         notes.append(bad(f"shadowed by {method['shadowed_by']}"))
-    return "   " + "; ".join(notes)
+    return demangled("   " + "; ".join(notes))
 
 
 def _is_marked(method: MethodInfo) -> bool:
@@ -47,44 +50,41 @@ def _group(page: Page, lists: list[MethodListInfo], fold: bool, waiting: str) ->
         else each["methods"]
         for each in lists
     ]
-    width = min(
-        max((len(method["selector"]) for methods in shown for method in methods), default=0),
-        _WIDEST,
-    )
-    for each, methods in zip(lists, shown):
-        state = "" if each["attached"] else waiting
+    # Image names and addresses share one column.
+    heads = [columns(demangled(f"  [{each['index']}] {each['owner']} ")) for each in lists]
+    rows = [9 + len(method["selector"]) for methods in shown for method in methods]
+    column = min(max(heads + rows), _LAST_COLUMN)
+    for each, head, methods in zip(lists, heads, shown):
         page.line(
-            f"  [{each['index']}] {bold(each['owner'])}   {each['image'] or 'made at run time'}{state}"
+            f"  [{each['index']}] {bold(each['owner'])}{' ' * (column - head)}   "
+            f"{each['image'] or 'made at run time'}{'' if each['attached'] else waiting}"
         )
         if each["error"]:
             page.prose(bad(each["error"]), 8)
         # Lists made at run time have no compiled name to differ from, so their code is named.
         unnamed = each["owner"] == "runtime"
         page.lines += [
-            f"        {sign}{method['selector']:{width}}  {method['imp']}"
+            f"        {sign}{method['selector'].ljust(column - 9)}  {method['imp']}"
             + (f"   {method['symbol']}" if unnamed and method["symbol"] else "")
             + (_notes(method, each["side"]) if _is_marked(method) else "")
             for method in methods
         ]
-        if len(methods) < len(each["methods"]):
-            page.line(
-                dim(
-                    f"        {count(len(each['methods']) - len(methods), 'method')} folded; --full shows them"
-                )
-            )
+        if folded := len(each["methods"]) - len(methods):
+            page.line(dim(f"        {count(folded, 'method')} folded; --full shows them"))
+
+
+def _nothing(name: str | None, args: Namespace) -> str:
+    what = f"no method that matches '{args.selector}'" if args.selector else "no such method lists"
+    if not name:
+        return f"There is {what}." if args.selector else f"There are {what}."
+    advice = "" if args.inherited else "; --inherited searches its superclasses too"
+    return f"{name} has {what}{advice}."
 
 
 def text(page: Page, result: MethodsResult, args: Namespace) -> None:
     name = result["class"]
     if not result["lists"]:
-        what = (
-            f"no method that matches '{args.selector}'" if args.selector else "no such method lists"
-        )
-        page.line(
-            f"{name} has {what}{'' if args.inherited else '; --inherited searches its superclasses too'}."
-            if name
-            else f"There is {what}."
-        )
+        page.line(_nothing(name, args))
     waiting = "" if result["prediction"] else notable("   waiting")
     for (cls, side), group in groupby(result["lists"], lambda each: (each["class"], each["side"])):
         lists = list(group)
@@ -96,7 +96,5 @@ def text(page: Page, result: MethodsResult, args: Namespace) -> None:
             page.gap()
         _group(page, lists, not (args.full or args.selector or args.image), waiting)
     if waiting and any(not each["attached"] for each in result["lists"]):
-        page.paragraph(
-            "A waiting list is shown where it will land. It is attached when its class is first used."
-        )
+        page.paragraph(_WAITING)
     page.narrow(len(page.lines), "give -s GLOB, -m IMAGE, -i or -c")

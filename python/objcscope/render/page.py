@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from objcscope import _core
@@ -24,10 +24,13 @@ _STYLES = {"\ud801": 0, "\ud802": 1, "\ud803": 2, "\ud804": 31, "\ud805": 32, "\
 _RESET, _BOLD, _DIM, _RED, _GREEN, _YELLOW = _STYLES
 # Controls, line separators, direction overrides, and bytes that a path could not decode.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]")
+_PREDICTION = "A prediction from files: how things will stand after launch, before any swizzling."
 _SWIFT = re.compile(r"\b_TtC\w+")
 
 
 def printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -62,11 +65,11 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def series(items: Sequence[str]) -> str:
-    """ "a, b and c"."""
+    """As in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def _columns(text: str) -> int:
+def columns(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(
@@ -78,10 +81,19 @@ def _columns(text: str) -> int:
 
 
 class Page:
-    def __init__(self) -> None:
+    def __init__(self, poll: Callable[[], None] = lambda: None) -> None:
+        """`poll` is called now and then as a long page grows, and may raise to abandon it."""
         self.lines: list[str] = []
+        self._poll = poll
+        self._polled_at = 0
+
+    def _step(self) -> None:
+        if len(self.lines) > self._polled_at + 2000:
+            self._polled_at = len(self.lines)
+            self._poll()
 
     def line(self, text: str) -> None:
+        self._step()
         self.lines.append(demangled(text))
 
     def gap(self) -> None:
@@ -110,12 +122,13 @@ class Page:
         """Aligns the columns. A cell wider than `widest` pushes its own row, not all of them."""
         cells = [[printable(demangled(cell)) for cell in row] for row in rows]
         widths = [
-            max((size for size in map(_columns, column) if size <= widest), default=widest)
+            max((size for size in map(columns, column) if size <= widest), default=widest)
             for column in zip(*cells)
         ]
         for row in cells:
+            self._step()
             padded = (
-                cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths) if width
+                cell + " " * (width - columns(cell)) for cell, width in zip(row, widths) if width
             )
             self.lines.append((" " * indent + "  ".join(padded)).rstrip())
 
@@ -125,11 +138,7 @@ class Page:
 
     def footer(self, result: Envelope, statistics: bool) -> None:
         if result["prediction"]:
-            self.paragraph(
-                dim(
-                    "A prediction from files: how things will stand after launch, before any swizzling."
-                )
-            )
+            self.paragraph(dim(_PREDICTION))
         if result["warnings"]:
             self.gap()
         for warning in result["warnings"]:
