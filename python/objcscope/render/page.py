@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 WIDTH = 100
 LONG_LISTING = 100
 _NEWLINE = "\ud800"
-_STYLES = {"\ud801": 0, "\ud802": 1, "\ud803": 2, "\ud804": 31, "\ud805": 32, "\ud806": 33}
+_STYLES = {chr(0xD801 + index): code for index, code in enumerate((0, 1, 2, 31, 32, 33))}
 _RESET, _BOLD, _DIM, _RED, _GREEN, _YELLOW = _STYLES
 # Controls, line separators, direction overrides, and bytes that a path could not decode.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]")

@@ -1,0 +1,109 @@
+"""The measurements that are made inside a debugger, stopped at the app's first checkpoint.
+
+Until a first use has been timed, nothing here imports a module that objcscope might need.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bench.debuggers import Debugger, Lldb
+
+_PAGE = 4096
+_LONGEST_READ = 4 << 20
+
+
+def _timed(debugger: Debugger, work: Callable[[], Any], runs: int) -> tuple[list[float], Any]:
+    """Each run is the first thing done after a stop."""
+    seconds, result = [], None
+    for run in range(runs):
+        if run:
+            debugger.next_stop()
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return seconds, result
+
+
+def _kilobytes(field: str) -> int:
+    with open("/proc/self/status", encoding="ascii") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith(field))
+
+
+def _reads(debugger: Debugger, line: str) -> tuple[list[tuple[int, int]], str]:
+    reads: list[tuple[int, int]] = []
+    debugger.next_stop()
+    with debugger.observing(lambda address, size: reads.append((address, size))):
+        return reads, debugger.command(line)
+
+
+def command(debugger: Debugger, line: str, runs: int) -> dict[str, Any]:
+    """The times, the text, and how far the first run raised the debugger's resident memory."""
+    with open("/proc/self/clear_refs", "w", encoding="ascii") as file:
+        file.write("5")  # Resets the peak.
+    before = _kilobytes("VmRSS")
+    first, text = _timed(debugger, lambda: debugger.command(line), 1)
+    grown = (_kilobytes("VmHWM") - before) * 1024
+    debugger.next_stop()
+    rest, _ = _timed(debugger, lambda: debugger.command(line), runs - 1)
+    return {"seconds": first + rest, "text": text, "memory": grown}
+
+
+def reads(debugger: Debugger, line: str) -> dict[str, Any]:
+    made, text = _reads(debugger, line)
+    return {"reads": made, "text": text}
+
+
+def delayed(debugger: Debugger, line: str, delay: float) -> dict[str, Any]:
+    debugger.next_stop()
+    with debugger.observing(lambda address, size: time.sleep(delay)):
+        seconds, text = _timed(debugger, lambda: debugger.command(line), 1)
+    return {"seconds": seconds, "text": text}
+
+
+def only_reading(debugger: Debugger, line: str, runs: int) -> dict[str, Any]:
+    """Reads each page that the command read, once, with neighbours together."""
+    made, text = _reads(debugger, line)
+    pages = {page for address, size in made for page in range(address, address + size, _PAGE)}
+    spans: list[list[int]] = []
+    for page in sorted(pages):
+        if spans and sum(spans[-1]) == page and spans[-1][1] < _LONGEST_READ:
+            spans[-1][1] += _PAGE
+        else:
+            spans.append([page, _PAGE])
+
+    def read_all() -> None:
+        for address, size in spans:
+            debugger.read(address, size)
+
+    debugger.next_stop()
+    return {"seconds": _timed(debugger, read_all, runs)[0], "reads": made, "text": text}
+
+
+def expression(debugger: Lldb, name: str, arguments: list[str], runs: int) -> dict[str, Any]:
+    from bench import expression
+
+    function = getattr(expression, name)
+    seconds, answer = _timed(debugger, lambda: function(debugger.target, *arguments), runs)
+    return {"seconds": seconds, "answer": answer}
+
+
+def walker(debugger: Lldb) -> dict[str, Any]:
+    from bench.walker import Walker
+
+    debugger.next_stop()
+    walker = Walker(debugger.target)
+    seconds, findings = _timed(debugger, walker.audit, 1)
+    return {"seconds": seconds, "findings": findings, "reads": walker.reads}
+
+
+def run(debugger: Debugger, steps: dict[str, list[Any]], output: str) -> None:
+    """`steps` maps a label to the name of a probe and its arguments."""
+    results = {label: globals()[name](debugger, *rest) for label, (name, *rest) in steps.items()}
+    import json
+
+    with open(output, "w", encoding="utf-8") as file:
+        json.dump(results, file)
