@@ -22,6 +22,7 @@ SETUPS = [
 
 _PROGRAMS = Path(__file__).with_name("programs")
 PUZZLE = image(_PROGRAMS, "puzzle", "-fobjc-arc")
+CONSTRUCTOR = image(_PROGRAMS, "constructor")
 MISTAKES = image(_PROGRAMS, "mistakes", links=[image("load", "Other", name="libOther.so")])
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from cores.core_setups import APPLE_SILICON, INTEL, PHONE, PUZZLE
+from cores.core_setups import APPLE_SILICON, CONSTRUCTOR, INTEL, PHONE, PUZZLE
 from support.catalogue import CATEGORIES_IN_SIBLINGS, LOAD_IN_LIBRARY, LOAD_NESTED, VALUES
 from support.macho_cores import as_macho, launch_files, record
 from support.programs import Program, build, image, runtime_library
@@ -39,6 +39,10 @@ def test_a_program_prints_the_same_in_both_formats(spec, variant):
         for output in (build(spec, INTEL).run(), record(spec, variant).output)
     )
     assert macho == elf != ""
+
+
+def test_a_constructor_runs_between_load_and_main():
+    assert record(CONSTRUCTOR, INTEL).output.lines == ["load", "constructor", "main"]
 
 
 def test_lldb_sees_slid_images_a_backtrace_and_locals(viewer):

@@ -87,6 +87,7 @@ def test_objects_libraries_and_optimised_stripped_programs(
         ("a.m --runtime", "--runtime needs a value"),
         ("--runtime 900 a.m", "unknown runtime '900'; choose one of 756.2, "),
         ("--arch i386 a.m", "unknown architecture 'i386'"),
+        ("--format coff a.m", "unknown format 'coff'"),
         ("--platform=tvos a.m", "unknown platform 'tvos'"),
         ("--arch x86_64 --arm64e a.m", "--arm64e needs --arch arm64"),
         ("--arch x86_64 --platform ios a.m", "--platform ios needs --arch arm64"),
