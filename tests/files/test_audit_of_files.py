@@ -111,7 +111,9 @@ def test_a_bad_baseline_exits_2(app, tmp_path, text, cause):
 
 
 def test_a_clean_fat_file_exits_0_and_names_its_slice(tmp_path):
-    thin = [link(tmp_path / cpu, AUDIT / "clean.m", "-O1", "-Wl,--icf=all", arch=cpu) for cpu in CPUS]
+    thin = [
+        link(tmp_path / cpu, AUDIT / "clean.m", "-O1", "-Wl,--icf=all", arch=cpu) for cpu in CPUS
+    ]
     fat = tmp_path / "fat"
     subprocess.run(["llvm-lipo-19", "-create", *thin, "-output", fat], check=True)
     done = objcscope("audit", "--file", fat)

@@ -121,5 +121,5 @@ def dot(result: ClassResult) -> str:
     if chain[root]["metaclass"]:  # Otherwise the chain ends at a class that is out of sight.
         for index in range(len(chain)):
             graph.edge(f"m{index}:e", f"m{root}:e", style="dashed", constraint="false")
-        graph.edge(f"m{root}:n", f"c{root}:n", "superclass", constraint="false")
+        graph.edge(f"m{root}:s", f"c{root}:s", "superclass", constraint="false")
     return graph.finish()
