@@ -30,11 +30,17 @@ uint32_t flags_of(lldb::SBValue& value) {
   return value.GetType().GetCanonicalType().GetTypeFlags();
 }
 
+// For a pointer that optimised code only computes, GetLoadAddress gives what it points at.
+std::optional<uint64_t> address_of(lldb::SBValue& value) {
+  const lldb::addr_t address = value.GetLoadAddress();
+  const bool stored =
+      address != LLDB_INVALID_ADDRESS && text_of(value.GetLocation()).starts_with("0x");
+  return stored ? std::optional(address) : std::nullopt;
+}
+
 Variable describe(lldb::SBValue value, const std::string& name) {
   const uint32_t flags = flags_of(value);
-  Variable variable{name, kind_of(flags), value.GetByteSize()};
-  if (const lldb::addr_t address = value.GetLoadAddress(); address != LLDB_INVALID_ADDRESS)
-    variable.address = address;
+  Variable variable{name, kind_of(flags), value.GetByteSize(), address_of(value)};
   lldb::SBError error;
   const uint64_t bits = value.GetValueAsUnsigned(error);
   if (error.Success() && variable.kind != ScalarKind::floating) variable.value = bits;
@@ -51,7 +57,7 @@ void flatten(lldb::SBValue value, const std::string& name, size_t end, std::vect
   const auto room = static_cast<uint32_t>(end - std::min(end, out.size()));
   const uint32_t count = array || record ? value.GetNumChildren(room + 1) : 0;
   // What is too large to list, or not in memory, stands whole under its own name.
-  if (count == 0 || count > room || value.GetLoadAddress() == LLDB_INVALID_ADDRESS) {
+  if (count == 0 || count > room || !address_of(value)) {
     out.push_back(describe(value, name));
     return;
   }

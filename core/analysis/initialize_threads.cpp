@@ -15,9 +15,8 @@ void narrow(Candidates& candidates, Test fits) {
 }
 
 // The runtime's frame still needs the class after its call returns, so it holds it: in a register
-// that calls preserve, or failing that on its stack.
-void narrow_by_frame(Inspector& inspector, FrameId frame, Candidates& candidates) {
-  if (candidates.size() < 2) return;
+// that calls preserve, or failing that on its stack. False if it holds none of the candidates.
+bool narrow_by_frame(Inspector& inspector, FrameId frame, Candidates& candidates) {
   std::unordered_set<uint64_t> held;
   const auto is_held = [&](const Initializing& each) { return held.contains(each.cls->address); };
   const bool x86 = inspector.layout.arch == Arch::x86_64;
@@ -25,6 +24,7 @@ void narrow_by_frame(Inspector& inspector, FrameId frame, Candidates& candidates
     const std::string name = i == 11 ? "rbx" : (x86 ? "r" : "x") + std::to_string(i);
     held.insert(inspector.target.read_register(frame, name).value_or(0));
   }
+  const bool in_register = std::ranges::any_of(candidates, is_held);
   narrow(candidates, is_held);
   held.clear();
   const auto extent = inspector.stacks.extent(frame);
@@ -34,6 +34,7 @@ void narrow_by_frame(Inspector& inspector, FrameId frame, Candidates& candidates
     held.insert(inspector.memory.u64(at & ~uint64_t{7}));
   }
   narrow(candidates, is_held);
+  return in_register || std::ranges::any_of(candidates, is_held);
 }
 
 bool is_named(const Frame& frame, std::string_view part) {
@@ -59,6 +60,24 @@ std::optional<Candidates> initializing_in(Inspector& inspector, FrameId caller,
   return candidates;
 }
 
+// `candidates` are the classes that other threads are initializing.
+void find_wait(Inspector& inspector, Candidates candidates, ThreadInInitialize& thread) {
+  const std::vector<Frame>& frames = inspector.stacks.frames(thread.id);
+  for (uint32_t i = 0; i < frames.size() && !thread.waiting; ++i) {
+    if (is_named(frames[i], "CALLING_SOME_")) return;
+    if (is_named(frames[i], "WAITING_FOR_")) {
+      narrow_by_frame(inspector, {thread.id, i + 1}, candidates);
+      narrow_by_frame(inspector, {thread.id, i}, candidates);
+      thread.waiting = true;
+    } else if (is_named(frames[i], "initializeNonMetaClass")) {
+      // From 906 on the wait is for the class's lock, in a tail call that leaves no frame.
+      if (!narrow_by_frame(inspector, {thread.id, i}, candidates)) return;
+      thread.waiting = true;
+    }
+  }
+  if (thread.waiting && candidates.size() == 1) thread.waits_for = candidates[0].cls;
+}
+
 }  // namespace
 
 std::vector<ThreadInInitialize> threads_in_initialize(Inspector& inspector,
@@ -66,32 +85,33 @@ std::vector<ThreadInInitialize> threads_in_initialize(Inspector& inspector,
   std::vector<ThreadInInitialize> found;
   if (classes.empty()) return found;
   Candidates unclaimed = classes;
+  bool nameless = false;
   for (const Thread& thread : inspector.stacks.threads()) {
     const std::vector<Frame>& frames = inspector.stacks.frames(thread.id);
-    ThreadInInitialize state{thread.id};
-    std::optional<uint32_t> wait;
-    for (uint32_t i = 0; i < frames.size(); ++i) {
+    ThreadInInitialize& state = found.emplace_back(ThreadInInitialize{thread.id});
+    for (uint32_t i = 1; i < frames.size(); ++i) {
       if (inspector.images.at(inspector.strip(frames[i].pc)) != inspector.libobjc.image) continue;
-      if (!wait && is_named(frames[i], "WAITING_FOR_")) wait = i;
-      const auto candidates =
-          i > 0 ? initializing_in(inspector, {thread.id, i}, unclaimed) : std::nullopt;
+      nameless |= frames[i].function.empty();
+      const auto candidates = initializing_in(inspector, {thread.id, i}, unclaimed);
       if (!candidates) continue;
       const Class* cls = candidates->size() == 1 ? candidates->front().cls : nullptr;
       state.inside.push_back(cls);
       std::erase_if(unclaimed, [&](const Initializing& each) { return each.cls == cls; });
     }
-    if (wait) {
-      // A thread never waits for a class that it is initializing itself.
-      Candidates candidates = classes;
-      std::erase_if(candidates,
-                    [&](const Initializing& each) { return state.is_inside(each.cls); });
-      narrow_by_frame(inspector, {thread.id, *wait + 1}, candidates);
-      narrow_by_frame(inspector, {thread.id, *wait}, candidates);
-      state.waiting = true;
-      if (candidates.size() == 1) state.waits_for = candidates[0].cls;
-    }
-    if (wait || !state.inside.empty()) found.push_back(std::move(state));
   }
+  for (ThreadInInitialize& thread : found) {
+    const bool others = std::ranges::any_of(
+        found, [&](const auto& each) { return &each != &thread && !each.inside.empty(); });
+    Candidates candidates = classes;
+    std::erase_if(candidates, [&](const Initializing& each) { return thread.is_inside(each.cls); });
+    if (others) find_wait(inspector, candidates, thread);
+  }
+  if (nameless && found.size() > 1) {
+    inspector.report.warn(ErrorKind::missing_symbol,
+                          "waiting threads and deadlocks: unavailable, because libobjc's frames "
+                          "have no names; load the device's symbols");
+  }
+  std::erase_if(found, [](const auto& each) { return !each.waiting && each.inside.empty(); });
   std::ranges::sort(found, {}, &ThreadInInitialize::id);
   return found;
 }

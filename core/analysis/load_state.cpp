@@ -164,10 +164,13 @@ void judge_load_states(Inspector& inspector, LoadOrder& order,
                        const std::optional<std::vector<uint64_t>>& queued) {
   const Judge judge(inspector, order, queued);
   std::unordered_map<uint64_t, size_t> ranks;
+  size_t rank = 0;
   for (size_t i = 0; i < order.entries.size(); ++i) {
     Loadable& entry = order.entries[i];
     entry.state = judge.state(i);
-    ranks[entry.subject] = judge.rank(entry);
+    // With nothing to place it by, it stays behind the entry before it.
+    if (entry.state != LoadState::unknown) rank = judge.rank(entry);
+    ranks[entry.subject] = rank;
   }
   std::ranges::stable_sort(order.entries, {},
                            [&](const Loadable& entry) { return ranks[entry.subject]; });

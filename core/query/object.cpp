@@ -8,6 +8,7 @@ namespace {
 
 void count_references(Inspector& inspector, ObjectResult& result) {
   const isa_t& isa = *result.isa;
+  result.deallocating = isa.deallocating == true;  // This much is known if the table is not.
   SideTable::Refcount side;
   if (isa.has_sidetable_rc.value_or(true))
     side = SideTable(inspector, result.address.value).refcount();

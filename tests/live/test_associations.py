@@ -49,7 +49,8 @@ def test_one_hosts_table_through_every_state(setup):
                 inner = shape(result["objects"][0]["table"]) if result["objects"] else None
                 assert (shape(result["table"]), inner) == OBSERVED[label]
             if label == "erase k1":
-                assert session.objc(f"object {host}")["isa"]["has_assoc"]
+                isa = session.objc(f"object {host}")["isa"]
+                assert isa["has_assoc"] is (True if isa["nonpointer"] else None)
                 if setup.variant.release == "756.2":
                     assert column(result["objects"], "associations") == [[]]
         assert labels == list(OBSERVED)

@@ -180,7 +180,7 @@ class Session:
 
     def delete_breakpoints(self) -> None:
         self._at_checkpoints = False
-        self.command(self._DELETE)
+        self.attempt(self._DELETE)  # LLDB fails where there are none.
 
     def step_instruction(self) -> None:
         self.command("stepi")
@@ -232,6 +232,8 @@ class LldbSession(Session):
     def resume_in_background(self) -> None:
         self.command("script lldb.debugger.SetAsync(True)")
         self.command("continue")
+        # LLDB's state changes once the event is taken, which at a prompt it does itself.
+        self.command("script lldb.debugger.GetListener().WaitForEvent(5, lldb.SBEvent())")
 
     def break_at(self, function: str) -> None:
         self.command(f'breakpoint set --name "{function}"')

@@ -114,8 +114,9 @@ class GdbHost:
     def _signal() -> str:
         try:
             return _CRASHES.get(int(gdb.convenience_variable("_siginfo")["si_signo"]), "")
-        except (gdb.error, TypeError):
-            return ""
+        except (gdb.error, TypeError):  # A remote stub need not supply siginfo.
+            stop = gdb.execute("info program", to_string=True)
+            return next((name for name in _CRASHES.values() if f"signal {name}" in stop), "")
 
     def threads(self) -> list[tuple[int, bool, str]]:
         selected = self._thread.num

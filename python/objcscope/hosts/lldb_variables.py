@@ -39,8 +39,10 @@ def _flags(value: Any) -> int:
 
 
 def _address(value: Any) -> int | None:
+    """For a pointer that optimised code only computes, GetLoadAddress gives what it points at."""
     address = value.GetLoadAddress()
-    return None if address == lldb.LLDB_INVALID_ADDRESS else address
+    stored = address != lldb.LLDB_INVALID_ADDRESS and (value.GetLocation() or "").startswith("0x")
+    return address if stored else None
 
 
 def _describe(value: Any, name: str) -> Variable:
