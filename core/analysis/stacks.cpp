@@ -24,7 +24,14 @@ const std::vector<Frame>& Stacks::frames(uint32_t thread) {
   const auto known = frames_.find(thread);
   if (known != frames_.end()) return known->second;
   runtime_.report.poll("reading backtraces", frames_.size(), threads().size());
-  return frames_[thread] = runtime_.target.frames(thread, kMaxFrames);
+  std::vector<Frame> frames = runtime_.target.frames(thread, kMaxFrames);
+  // Above code that it has no unwind information for, LLDB loses the stack pointer on arm64. The
+  // callee's frame record bounds it.
+  for (size_t i = 1; i < frames.size(); ++i) {
+    const Frame& callee = frames[i - 1];
+    if (frames[i].sp == UINT64_MAX) frames[i].sp = callee.inlined ? callee.sp : callee.fp + 16;
+  }
+  return frames_[thread] = std::move(frames);
 }
 
 FrameId Stacks::selected() {
