@@ -72,6 +72,7 @@ def test_no_objective_c_and_a_running_process(host, tmp_path):
         session.break_at("main")
         session.resume()
         assert "libobjc" in session.error("classes")
+        session.delete_breakpoints()
         session.resume_in_background()
         assert "the process is running" in session.error("classes")
 

@@ -232,8 +232,10 @@ class LldbSession(Session):
     def resume_in_background(self) -> None:
         self.command("script lldb.debugger.SetAsync(True)")
         self.command("continue")
-        # LLDB's state changes once the event is taken, which at a prompt it does itself.
-        self.command("script lldb.debugger.GetListener().WaitForEvent(5, lldb.SBEvent())")
+        deadline = time.monotonic() + _TIMEOUT
+        while self.function is not None:  # Another of LLDB's threads takes in the change.
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
 
     def break_at(self, function: str) -> None:
         self.command(f'breakpoint set --name "{function}"')
