@@ -5,7 +5,7 @@
 namespace objcscope {
 namespace {
 
-constexpr uint64_t kMaxCachedBytes = uint64_t{8} << 20;
+constexpr uint64_t kMaxCachedBytes = uint64_t{16} << 20;
 
 bool is_own_name(const Method& method, std::string_view symbol) {
   const auto name = MethodName::parse(symbol);
@@ -16,8 +16,11 @@ bool is_own_name(const Method& method, std::string_view symbol) {
 }  // namespace
 
 Memory* Swizzles::file_of(size_t image) {
-  // An audit passes over each file about once, so keeping every page would only double its memory.
+  // An audit passes over each file about once, and keeping them all would double its memory.
   if (cached_bytes_ > kMaxCachedBytes) {
+    for (const auto& [each, file] : files_) {
+      if (file) runtime_.images.close_on_disk(each);
+    }
     files_.clear();
     cached_bytes_ = 0;
   }

@@ -36,6 +36,8 @@ class ImageSet {
   bool is_system(size_t image) const;
   /// The image's file as the loader left it, at the live addresses; null without the same build.
   ByteSource* on_disk(size_t image);
+  /// Frees what on_disk returned.
+  void close_on_disk(size_t image) { entries_[image].on_disk.reset(); }
 
  private:
   struct Entry {

@@ -102,6 +102,7 @@ const uint8_t* Memory::find_page(uint64_t number) {
     if (number != 0) fetch(number - number % kBlockPages, kBlockPages);
     if (number != 0 && !pages_.contains(number)) fetch(number, 1);
     found = pages_.try_emplace(number, nullptr).first;
+    if (number != 0 && *found == nullptr) ++statistics_.unreadable_pages;
   }
   recent_[number % recent_.size()] = {number, *found};
   return *found;

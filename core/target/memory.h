@@ -32,6 +32,7 @@ class Memory {
   struct Statistics {
     uint64_t reads = 0;
     uint64_t bytes = 0;
+    uint64_t unreadable_pages = 0;
   };
 
   explicit Memory(ByteSource& source) : source_(source) {}

@@ -74,7 +74,10 @@ void define(py::module_& module, py::dict& types, const char* name,
       const py::gil_scoped_release unlocked;
       inspector.emplace(*request.target, request.options);
       inspector->memory.report_to(inspector->report);
-      return query(*inspector, arguments...);
+      Result answer = query(*inspector, arguments...);
+      // If every page arrived the answer stands, and a round trip is saved.
+      if (inspector->memory.statistics().unreadable_pages > 0) inspector->check_process();
+      return answer;
     }();
     const py::object document = to_python(envelope_of(*inspector));
     document.attr("update")(to_python(result));
