@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,6 +47,7 @@ class Figures:
     audit: float = 0
     only_reading: float = 0
     memory: int = 0
+    listing: float = 0
 
 
 def require(holds: bool, problem: str) -> None:
@@ -111,9 +113,12 @@ def _host(host: str, app: Path) -> Figures:
     steps = {
         "audit": ["command", AUDIT, _AUDITS],
         "floor": ["only_reading", f"{AUDIT} --json", _AUDITS],
+        "listing": ["command", f"objc methods --all --output {os.devnull}", 1],
     }
     run = _first_uses(host, app, "resolve", ["command", RESOLVE, _REPEATS], steps, figures)
     figures.audit, figures.memory = median(run["audit"]["seconds"]), run["audit"]["memory"]
+    require(run["listing"]["text"].startswith("Wrote"), f"{host}: {run['listing']['text']}")
+    figures.listing = run["listing"]["seconds"][0]
     figures.only_reading = median(run["floor"]["seconds"])
     figures.reads["audit"] = run["floor"]["reads"]
     figures.answers["audit"] = findings(json.loads(run["floor"]["text"]))

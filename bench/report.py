@@ -98,12 +98,19 @@ def _against_plugin(figures: dict[str, Figures]) -> list[Row]:
     def row(work: str, seconds: Callable[[Figures], float]) -> Row:
         ratios = {host: seconds(figures[host]) / seconds(figures[PLUGIN]) for host in HOSTS[1:]}
         cells = [judged(times(ratios[h]), h != PYTHON or ratios[h] <= 2) for h in ratios]
-        return [work, "the plugin", "Python LLDB at most 2×", "", *cells]
+        return [
+            work,
+            "the plugin's time",
+            "Python LLDB 2×",
+            duration(seconds(figures[PLUGIN])),
+            *cells,
+        ]
 
     return [
         row("`methods`, first use", lambda f: f.first["methods"]),
         row("`methods`, repeated", lambda f: f.repeated["methods"]),
         row("`audit`", lambda f: f.audit),
+        row("`methods --all`", lambda f: f.listing),
     ]
 
 
