@@ -1,7 +1,7 @@
 """Lays out text so that nothing from the target can act on a terminal.
 
-Styles and line ends travel as lone surrogates, which decoding never produces. So the whole page
-can be made harmless in one pass, and only then given its real newlines and colours.
+Styles travel as lone surrogates, which decoding never produces. So every line can be made harmless
+at the end, and only then given its newline and colours.
 """
 
 from __future__ import annotations
@@ -19,25 +19,24 @@ if TYPE_CHECKING:
 
 WIDTH = 100
 LONG_LISTING = 100
-_NEWLINE = "\ud800"
 _STYLES = {chr(0xD801 + index): code for index, code in enumerate((0, 1, 2, 31, 32, 33))}
 _RESET, _BOLD, _DIM, _RED, _GREEN, _YELLOW = _STYLES
 # Controls, line separators, direction overrides, and bytes that a path could not decode.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]")
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]"
 _PREDICTION = "A prediction from files: how things will stand after launch, before any swizzling."
-_SWIFT = re.compile(r"\b_TtC\w+")
+_SWIFT = r"\b_TtC\w+"
 
 
 def printable(text: str) -> str:
     if text.isprintable():
         return text
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(_UNSAFE, lambda match: ascii(match[0])[1:-1], text)
 
 
 def demangled(text: str) -> str:
     if "_TtC" not in text:
         return text
-    return _SWIFT.sub(lambda match: _core.demangle_swift(match[0]) or match[0], text)
+    return re.sub(_SWIFT, lambda match: _core.demangle_swift(match[0]) or match[0], text)
 
 
 def bold(text: str) -> str:
@@ -147,7 +146,12 @@ class Page:
             self.paragraph(f"{count(result['reads'], 'read')}, {result['bytes_read']:,} bytes")
 
     def finish(self, colour: bool) -> str:
-        text = printable(_NEWLINE.join([*self.lines, ""])).replace(_NEWLINE, "\n")
+        plain = "".join(self.lines)
+        for marker in _STYLES:
+            plain = plain.replace(marker, "")
+        # Nearly always there is nothing to escape, and compiling the pattern takes 2 ms.
+        lines = self.lines if plain.isprintable() else map(printable, self.lines)
+        text = "\n".join([*lines, ""])
         for marker, code in _STYLES.items():
             text = text.replace(marker, f"\x1b[{code}m" if colour else "")
         return text
