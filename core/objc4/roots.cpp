@@ -1,5 +1,7 @@
 #include "objc4/roots.h"
 
+#include <bit>
+
 #include "objc4/associations.h"
 #include "objc4/runtime.h"
 #include "objc4/small_method_imp_map.h"
@@ -105,6 +107,18 @@ constexpr auto kRoots = std::to_array<RootInfo>({
      kNoLock},
 });
 
+// Most words fail this, which is far cheaper than the exception that a decoder would throw.
+bool may_be_table(Runtime& runtime, uint64_t address) {
+  Memory& memory = runtime.memory;
+  if (!memory.readable(address) || memory.u64(address) == 0) return false;
+  if (runtime.layout.dense_maps) {
+    if (!memory.readable(address + 16)) return false;
+    const uint32_t capacity = memory.u32(address + 16);
+    if (!std::has_single_bit(capacity) || memory.u32(address + 8) > capacity) return false;
+  }
+  return memory.readable(runtime.pointer(address));
+}
+
 // An empty table is all zeros and cannot be found, so finding nothing proves nothing.
 std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, uint64_t)) {
   constexpr uint64_t kMaxSectionSize = 1 << 20;
@@ -115,7 +129,7 @@ std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, u
     runtime.memory.prefetch(section.address, size);
     for (uint64_t offset = -section.address % 8; offset + 8 <= size; offset += 8) {
       const uint64_t address = section.address + offset;
-      if (!runtime.memory.readable(address) || runtime.memory.u64(address) == 0) continue;
+      if (!may_be_table(runtime, address)) continue;
       if (!runtime.report.holds_cleanly([&] { return is_table(runtime, address); })) continue;
       if (found) return {};  // Two candidates: either might be the wrong one.
       found = {address, RootSource::search};
