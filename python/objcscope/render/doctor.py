@@ -22,28 +22,22 @@ def text(page: Page, result: DoctorResult, args: Namespace) -> None:
     page.line(f"{bold('objc4-' + runtime['release'])} on {cpu} {runtime['platform']}: {verdict}")
     chosen = {
         "source-version": "libobjc's source version",
-        "exports": "libobjc's exports, a lower bound",
+        "exports": "libobjc's symbols, a lower bound",
         "user": "--runtime",
         "assumed": "default",
     }
+    release = f"{runtime['release']}, first in macOS {runtime['first_macos']}"
+    stamped = f"source version {runtime['source_version'] or 'absent'}"
+    masks = f"class data {runtime['class_data_mask']}, addresses {runtime['address_mask']}"
     page.gap()
     page.table(
         [
             ["tool", result["tool"]],
             ["libobjc", f"{runtime['image']} (one of {runtime['images']} images)"],
-            [
-                "release",
-                f"{runtime['release']}, first in macOS {runtime['first_macos']}; chosen by {chosen[runtime['source']]}",
-            ],
-            [
-                "evidence",
-                f"source version {runtime['source_version'] or 'absent'}; exports of {runtime['release_by_exports']} or later",
-            ],
+            ["release", f"{release}; chosen by {chosen[runtime['source']]}"],
+            ["evidence", f"{stamped}; symbols of {runtime['release_by_exports']} or later"],
             ["isa", f"{runtime['isa']}, class mask {runtime['isa_class_mask']}"],
-            [
-                "masks",
-                f"class data {runtime['class_data_mask']}, addresses {runtime['address_mask']}",
-            ],
+            ["masks", masks],
         ]
     )
     page.heading("Roots")
@@ -52,7 +46,7 @@ def text(page: Page, result: DoctorResult, args: Namespace) -> None:
             root["name"],
             f"{root['address']} by {root['source']}"
             if root["found"]
-            else f"{bad('missing')}: {root['without']}",
+            else f"{bad('unavailable')}: {root['without']}",
         ]
         for root in result["roots"]
     )
@@ -61,5 +55,5 @@ def text(page: Page, result: DoctorResult, args: Namespace) -> None:
     page.table([check["name"], marks[check["ok"]], check["detail"]] for check in result["checks"])
     if not all(root["found"] for root in result["roots"]):
         page.paragraph(
-            "If you know where a missing root is, pass --root NAME=ADDRESS to any command."
+            "If you know where an unavailable root is, pass --root NAME=ADDRESS to any command."
         )
