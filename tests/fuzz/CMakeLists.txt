@@ -1,7 +1,19 @@
-# Used only with -DOBJCSCOPE_FUZZ=ON and clang. The libraries under test need instrumenting too:
-# put -fsanitize=fuzzer-no-link,address,undefined in CMAKE_CXX_FLAGS.
-foreach(layer macho elf)
-  add_executable(${layer}_fuzzer ${layer}_fuzzer.cpp)
-  target_link_libraries(${layer}_fuzzer PRIVATE objcscope_${layer})
-  target_link_options(${layer}_fuzzer PRIVATE -fsanitize=fuzzer)
+# scripts/fuzz builds this as a project of its own, with clang and an instrumented copy of the core.
+# The main project includes it, under OBJCSCOPE_FUZZ, only so that clang-tidy knows these sources.
+cmake_minimum_required(VERSION 3.20)
+project(objcscope_fuzz LANGUAGES CXX)
+
+if(NOT TARGET objcscope_query)
+  include(sanitized_core.cmake)
+endif()
+
+add_executable(damage_images damage_images.cpp every_query.cpp recording.cpp vandal.cpp)
+target_link_libraries(damage_images PRIVATE objcscope_query)
+target_precompile_headers(damage_images REUSE_FROM objcscope_query)
+
+foreach(name decoders elf macho sends)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE objcscope_query)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_precompile_headers(${name}_fuzzer REUSE_FROM objcscope_query)
 endforeach()

@@ -1,0 +1,141 @@
+// Any bytes must give an answer or an Error from every decoder of core/objc4. The first three bytes
+// pick the release, the platform and the decoder. The rest is memory, with the structure first.
+#include "objc4/NXMapTable.h"
+#include "objc4/SideTable.h"
+#include "objc4/associations.h"
+#include "objc4/cache_t.h"
+#include "objc4/category_t.h"
+#include "objc4/header_info.h"
+#include "objc4/isa_t.h"
+#include "objc4/ivar_list_t.h"
+#include "objc4/loadable.h"
+#include "objc4/method_list_t.h"
+#include "objc4/property_list_t.h"
+#include "objc4/protocol_list_t.h"
+#include "objc4/small_method_imp_map.h"
+#include "objc4/tagged_pointer.h"
+
+namespace objcscope::fuzz {
+namespace {
+
+// The input repeats on every page from here, so that nearly any 16-bit number points into it.
+constexpr uint64_t kStart = 0x1000;
+constexpr uint64_t kEnd = 0x10000;
+constexpr uint64_t kHeader = 0x100000;
+
+class InputTarget : public Target {
+ public:
+  InputTarget(uint8_t platform, std::span<const uint8_t> bytes) : platform_(platform) {
+    std::copy_n(bytes.begin(), std::min(bytes.size(), page_.size()), page_.begin());
+    // A Mach-O header: arm64 or arm64e, with LC_BUILD_VERSION for macOS, iOS or the simulator.
+    const uint32_t subtype = (platform & 2) != 0 ? 2 : 0;
+    const uint32_t os = std::to_array<uint32_t>({1, 2, 2, 7})[platform >> 2 & 3];
+    const auto header =
+        std::to_array<uint32_t>({0xfeedfacf, 0x0100000c, subtype, 6, 1, 24, 0, 0, 0x32, 24, os});
+    std::memcpy(header_.data(), header.data(), sizeof header);
+  }
+
+  size_t read(uint64_t address, std::span<uint8_t> out) override {
+    if (address != kHeader && (address < kStart || address >= kEnd)) return 0;
+    std::memcpy(out.data(), (address == kHeader ? header_ : page_).data(), page_.size());
+    return page_.size();
+  }
+  Arch arch() override { return (platform_ & 1) != 0 ? Arch::arm64 : Arch::x86_64; }
+  std::vector<Image> images() override { return {{"/usr/lib/libobjc.A.dylib", "", kHeader}}; }
+  std::vector<Section> sections(size_t /*image*/) override {
+    return {{"__bss", kStart, 64},
+            {"__objc_imageinfo", kStart + 64, 8},
+            {"__objc_opt_ro", kStart + 72, 48}};
+  }
+  std::optional<size_t> image_at(uint64_t address) override {
+    return address < kEnd / 2 ? std::optional<size_t>(0) : std::nullopt;
+  }
+  // Every symbol lies somewhere in the first words, unless libobjc is to have no local ones.
+  std::vector<uint64_t> find_symbols(const std::string& name, std::optional<size_t>) override {
+    const bool exported = name.starts_with("objc_debug") || name.starts_with("gdb_");
+    const bool mask = name.starts_with("objc_debug_isa") || name.ends_with("data_mask");
+    if (((platform_ & 16) != 0 && !exported) || ((platform_ & 32) == 0 && mask)) return {};
+    return {kStart + name.size() % 16 * 8};
+  }
+  std::optional<Symbol> symbol_at(uint64_t /*address*/) override { return {}; }
+
+ private:
+  uint8_t platform_;
+  std::array<uint8_t, Memory::kPageSize> page_{};
+  std::array<uint8_t, Memory::kPageSize> header_{};
+};
+
+void methods(Runtime& runtime, uint64_t pointer) {
+  method_list_t::prefetch(runtime, {{pointer}});
+  const auto list = method_list_t::read(runtime, pointer);
+  for (uint32_t i = 0; i < list.count; ++i) list.method(runtime, i);
+}
+
+void lists(Runtime& runtime) {
+  objc_class::prefetch(runtime, {{kStart}});
+  const auto cls = objc_class::read(runtime, kStart);
+  cls.ro.flag_names();
+  if (cls.rw) cls.rw->flag_names();
+  std::vector<uint64_t> found;
+  for (const ListKind kind : {ListKind::methods, ListKind::properties, ListKind::protocols}) {
+    read_lists(runtime, cls, kind, found);
+    base_list(runtime, cls.ro, kind);
+  }
+  read_ivar_layout(runtime, cls.ro, cls.ro.ivarLayout);
+}
+
+void side_table(Runtime& runtime) {
+  const SideTable table(runtime, runtime.memory.u64(kStart));
+  probe([&] { return table.refcount(); });
+  table.weak_referrers();
+}
+
+void associations(Runtime& runtime) {
+  AssociationsHashMap map(runtime);
+  for (const auto& object : map.all()) {
+    for (const ObjcAssociation& each : object.associations) each.policy_name();
+  }
+  map.find(runtime.memory.u64(kStart));
+}
+
+void names(Runtime& runtime) {
+  const auto table = NXMapTable::read_indirect(runtime, kStart);
+  table.pairs(runtime);
+  table.find_name(runtime, "A");
+}
+
+constexpr auto kDecoders = std::to_array<void (*)(Runtime&)>({
+    lists,
+    side_table,
+    associations,
+    names,
+    [](Runtime& r) { methods(r, kStart | (r.memory.u64(kStart + 128) & uint64_t{1} << 63)); },
+    [](Runtime& r) { cache_t::read(r, objc_class::read(r, kStart)).entries(r); },
+    [](Runtime& r) { read_ivar_list(r, kStart); },
+    [](Runtime& r) { read_protocol_list(r, kStart); },
+    [](Runtime& r) {
+      for (const property_t& property : read_property_list(r, kStart)) property.attribute('V');
+    },
+    [](Runtime& r) { category_t::read(r, kStart).classProperties(r); },
+    [](Runtime& r) { UnattachedCategories(r).of(r.memory.u64(kStart)); },
+    [](Runtime& r) { read_header_list(r); },
+    [](Runtime& r) { read_loadable_classes(r); },
+    [](Runtime& r) { read_small_method_imp_map(r); },
+    [](Runtime& r) { isa_t::decode(r.layout, r.memory.u64(kStart)); },
+    [](Runtime& r) { TaggedPointers(r).decode(r.memory.u64(kStart + 128)); },
+});
+
+}  // namespace
+}  // namespace objcscope::fuzz
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace objcscope;
+  if (size < 3) return -1;
+  fuzz::InputTarget target(data[1], {data + 3, size - 3});
+  try {
+    Runtime runtime(target, {.runtime = std::string(releases()[data[0] % releases().size()].tag)});
+    fuzz::kDecoders[data[2] % fuzz::kDecoders.size()](runtime);
+  } catch (const Error&) {
+  }
+  return 0;
+}
