@@ -116,4 +116,4 @@ def test_every_instruction_of_a_tables_growth():
     assert set(counts) == {0, 1, 2}  # It was caught with entries still to move.
     for result, count in zip(results, counts):
         assert warns_of(result, "AssociationsManagerLock")
-        assert count == 2 or warns_of(result, "does not hold the 2 entries")
+        assert count == 2 or "corrupt" in [warning["kind"] for warning in result["warnings"]]
