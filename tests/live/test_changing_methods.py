@@ -110,3 +110,16 @@ def test_the_true_isa_chain_of_an_observed_object(setup):
         wider = session.objc("class Wider")
         assert wider["class"]["ro"]["instance_size"] == int(size)
         assert by(wider["ivars"], "name")["_count"]["offset"] == int(offset)
+
+
+def test_a_future_class_is_the_heap_copy(setup):
+    spec = image("future", opens=[image("future", "Later", name="libLater.so")])
+    with setup.debug(spec) as session:
+        session.run_to("opened")
+        listed = session.objc("classes Later")["classes"]
+        assert column(listed, "address") == session.output.values("class")
+        assert column(session.objc("categories Later")["categories"], "attached") == [True]
+        winners = [session.objc(f"resolve -[{each} who]")["winner"] for each in ("Later", "Child")]
+        session.run_to("used")
+        assert column(winners, "owner") == session.output.values("who")
+        assert "who" in column(session.objc("cache Later")["entries"], "selector")

@@ -1,5 +1,7 @@
 """`objc initialize` against the calls that the program reports."""
 
+from dataclasses import replace
+
 import pytest
 
 from support.matrix import by, column
@@ -104,3 +106,12 @@ def test_a_deadlock_names_who_waits_for_whom(setup):
         now = classes(session)
         assert {now["Base"]["thread"], now["Other"]["thread"]} == set(column(threads, "id"))
         assert "deadlock" in session.text("initialize").lower()
+
+
+def test_without_libobjcs_symbols_waits_are_unavailable_and_not_absent(setup):
+    bare = replace(setup, variant=replace(setup.variant, local_symbols=False))
+    with bare.debug(image("initialize", "deadlock")) as session:
+        session.run_to("deadlocked")
+        result = session.objc("initialize")
+        assert sorted(column(result["threads"], "inside")) == [["Base"], ["Other"]]
+        assert any("deadlocks: unavailable" in each["message"] for each in result["warnings"])

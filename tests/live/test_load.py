@@ -1,5 +1,7 @@
 """`objc load`, at every stop, against the order in which the program announces its +loads."""
 
+from dataclasses import replace
+
 import pytest
 
 from support import catalogue
@@ -97,3 +99,17 @@ def test_a_load_that_the_program_sends_is_not_the_runtimes(setup):
         winner = session.objc("resolve +[Mid load]")["winner"]
         session.run_to(f"load {winner['owner']}")
         assert set(column(session.objc("load")["order"], "state")) == {"done"}
+
+
+def test_without_the_queues_no_state_is_wrong(setup):
+    bare = replace(setup, variant=replace(setup.variant, local_symbols=False))
+    with bare.debug(catalogue.LOAD_NESTED) as session:
+        for label in session.checkpoints():
+            answer, begun = session.objc("load"), session.output.values("load")
+            assert answer["loadable_classes"] is None
+            for each in app_entries(answer):
+                state = "done" if each["owner"] in begun else "pending"
+                state = "running" if label != "main" and each["owner"] == begun[-1] else state
+                assert each["state"] in (state, "unknown"), (label, each)
+            launch = [each["owner"] for each in app_entries(answer) if not each["opened"]]
+            assert launch == ["Base", "Other", "Base(Y)"]

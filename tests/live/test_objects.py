@@ -3,8 +3,8 @@
 import pytest
 
 from support import catalogue
-from support.matrix import by, column
-from support.programs import image
+from support.matrix import Setup, by, column
+from support.programs import Variant, image
 
 RECEIVERS = image("receivers", "main stub.S", "-fobjc-arc")
 
@@ -91,3 +91,10 @@ def test_strings_numbers_and_blocks(setup):
             assert shown[name]["tagged"] and shown[name]["kind"] in ("string", "number")
         for name in ("global-block", "heap-block"):
             assert "main_block_invoke" in shown[name]["symbol"]
+
+
+def test_the_isa_shows_dealloc_even_where_the_side_table_is_unavailable():
+    bare = Setup(Variant("756.2", "x86_64", local_symbols=False), "lldb")
+    with bare.debug(image("retain_count")) as session:
+        session.run_to("dealloc")
+        assert session.objc("object self")["deallocating"]

@@ -60,5 +60,7 @@ def test_swift_classes_and_stubs(setup):
         winner = session.objc(f"explain [{order} who]")["winner"]
         assert session.output.values("order")[0].startswith(winner["symbol"])
         assert winner["owner"] == "Order(Extras)"
+        (extras,) = session.objc("categories Shop.Order")["categories"]
+        assert (extras["owner"], extras["attached"]) == (winner["owner"], True)
         winner = session.objc(f"explain [{unnamed} who]")["winner"]
         assert [winner["symbol"]] == session.output.values("unnamed")
