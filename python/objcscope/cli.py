@@ -24,7 +24,7 @@ SOURCES = (
         repeats=True,
     ),
     Option(("--arch",), "the slice of a fat file; arm64 by default", "ARCH"),
-    Option(("--core",), "a core file; --file then gives its executable first", "PATH"),
+    Option(("--core",), "a core file; --file then gives any binary that has moved", "PATH"),
 )
 _TOOLS = {
     "lldb": "Start LLDB with the extension loaded; other arguments pass through.",

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support.debuggers import OBJCSCOPE
 from support.matrix import CPUS, by, column
 from support.programs import PROGRAMS, Program, Variant, objc_cc

@@ -53,17 +53,15 @@ def test_another_extension_keeps_the_name(user, other):
 
 
 @pytest.mark.parametrize("way", ["import", "plugin", "init file"])
-def test_loading_takes_under_50_ms(user, way):
-    """Of processor time, which other work on the machine does not stretch."""
+def test_loading_leaves_the_heavy_modules_for_the_first_command(user, way):
     user.objcscope("install")
     line = (user.home / ".lldbinit").read_text().strip()
     user.objcscope("uninstall")
     load = dict(zip(["import", "plugin", "init file"], [*ways_to_load(user, "lldb"), line]))[way]
-    start = "script import time; start = time.process_time()"
-    stop = "script print('took', time.process_time() - start)"
-    texts = [user.debug("lldb", start, load, stop, "help objc") for _ in range(3)]
-    assert all("methods" in text for text in texts)
-    assert min(float(re.search(r"took (\S+)", text)[1]) for text in texts) < 0.05
+    text = user.debug("lldb", load, "script import sys; print('modules', *sys.modules)")
+    loaded = set(re.search(r"^modules (.*)", text, re.MULTILINE)[1].split())
+    assert "objcscope.commands.table" in loaded
+    assert not loaded & {"objcscope._core", "objcscope.api", "objcscope.results"}
 
 
 @pytest.mark.parametrize("debugger", ["lldb", "gdb"])

@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from support import catalogue
-from support.debuggers import HOSTS, debug
-from support.programs import build
 
 from objcscope.api import Scope
 from objcscope.commands.table import COMMANDS
 from objcscope.errors import Error
+from support import catalogue
+from support.debuggers import HOSTS, debug
+from support.programs import build
 
 CALLS = {
     "classes 'F*' -m main": "classes('F*', image='main')",

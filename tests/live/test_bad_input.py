@@ -1,6 +1,7 @@
 """Each mistake gets one line with the cause and the next step, and the debugger carries on."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -14,11 +15,8 @@ MISTAKES = {
     "methods Fooo": "did you mean Foo",
     "methods Zebra": "objc classes",
     "methods": "give either a class or --all",
-    "methods Foo --inherted": "did you mean --inherited",
-    "methods Foo -s": "expected one argument",
     "methods Foo -m libAbsent": "libAbsent",
     "methods Foo --runtime 1.0": "951.1",
-    "methods 'Foo": "is not closed",
     "methods Foo --output /absent/file": "cannot write /absent/file",
     "class": "CLASS is missing",
     "class 0x10": "cannot be read",
@@ -35,6 +33,11 @@ MISTAKES = {
     "load Foo": "takes only flags",
     "doctor --root associations": "NAME=ADDRESS",
     "audit --baseline /absent/file": "cannot read the baseline",
+}
+SYNTAX_MISTAKES = {
+    "methods Foo --inherted": "did you mean --inherited",
+    "methods Foo -s": "expected one argument",
+    "methods 'Foo": "is not closed",
 }
 SPELLINGS = (
     "-[Foo who]",
@@ -54,8 +57,13 @@ def test_mistakes_and_spellings(host):
     with debug(build(catalogue.categories()), host) as session:
         assert "there is no process" in session.error("methods Foo")
         session.run_to("used")
-        for line, cause in MISTAKES.items():
+        # From version 20, LLDB parses the flags itself, which is the price of completing them.
+        parses = (
+            host != "gdb" and int(re.search(r"version (\d+)", session.command("version"))[1]) >= 20
+        )
+        for line, cause in {**MISTAKES, **({} if parses else SYNTAX_MISTAKES)}.items():
             assert cause in session.error(line), line
+        assert session.objc('class @"Foo"')["name"] == "Foo"
         for spelling in SPELLINGS:
             assert session.objc(f"resolve {spelling}")["winner"]["owner"] == "Foo(C)", spelling
         session.text(f"methods Foo --json --output '{session.folder}/a b.json'")

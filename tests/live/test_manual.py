@@ -8,6 +8,7 @@ import os
 import re
 
 import pytest
+
 from support.debuggers import debug
 from support.programs import PROGRAMS, REPO, build, image
 

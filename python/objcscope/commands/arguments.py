@@ -36,7 +36,7 @@ def split(line: str) -> list[str]:
             kept = (character if depth else "") + next(characters, "")
         elif character == quote or (not quote and character in "\"'"):
             quote = "" if quote else character
-            kept = character if depth else ""
+            kept = character if depth or (word or "").startswith("@") else ""
         elif not quote and character in "[(":
             depth += 1
         elif not quote and character in "])":
