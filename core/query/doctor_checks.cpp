@@ -59,7 +59,7 @@ size_t check_exports(Inspector& inspector, const Classes&) {
     object_to("libobjc has local symbols, but none for " + std::string(used->tag) +
               "'s smallMethodIMPMap");
   }
-  if (&by_exports > used && !(used->tag == "781" && &by_exports == used + 1)) {
+  if (&by_exports > used && (used->tag != "781" || &by_exports != used + 1)) {
     object_to("libobjc exports " + std::string(by_exports.first_export) + ", which came after " +
               std::string(used->tag));
   }
