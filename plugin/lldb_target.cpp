@@ -79,6 +79,8 @@ std::vector<uint64_t> LldbTarget::find_symbols(const std::string& name,
   std::vector<uint64_t> addresses;
   for (uint32_t i = 0; i < found.GetSize(); ++i) {
     lldb::SBSymbol symbol = found.GetContextAtIndex(i).GetSymbol();
+    // For -[Foo bar], LLDB also offers -[Foo(Any) bar].
+    if (name.find('[') == 1 && text_of(symbol.GetName()) != name) continue;
     const lldb::addr_t address = symbol.GetStartAddress().GetLoadAddress(target_);
     if (address != LLDB_INVALID_ADDRESS && symbol.GetType() != lldb::eSymbolTypeTrampoline)
       addresses.push_back(address);

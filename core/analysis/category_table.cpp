@@ -1,23 +1,20 @@
 #include "analysis/category_table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "image/image_order.h"
 #include "objc4/header_info.h"
+#include "objc4/method_list_t.h"
 
 namespace objcscope {
 namespace {
 
-// The runtime's own list of images is the truth. Without it: dependencies first.
+// The runtime's own list of images is the truth. Without it, dyld's rules give the order.
 std::vector<size_t> attachment_order(Runtime& runtime) {
-  std::vector<size_t> order;
   const auto headers = probe([&] { return read_header_list(runtime); });
-  if (!headers) {
-    for (const ImagePlace& place : mapping_order(runtime.images, runtime.memory)) {
-      order.push_back(place.image);
-    }
-    return order;
-  }
+  if (!headers) return mapping_order(runtime.images, runtime.memory, runtime.layout.dyld4);
+  std::vector<size_t> order;
   std::unordered_map<uint64_t, size_t> rank;
   for (const uint64_t header : *headers) rank.try_emplace(header, rank.size());
   for (size_t image = 0; image < runtime.images.size(); ++image) {
@@ -28,18 +25,28 @@ std::vector<size_t> attachment_order(Runtime& runtime) {
   return order;
 }
 
-// Since macOS 12 and iOS 15, dyld lists images purely in load order. That differs from
-// dependencies first where a library was loaded before another that links it.
-void doubt_order(Runtime& runtime, const std::vector<const Category*>& categories) {
-  for (size_t i = 1; i < categories.size(); ++i) {
-    const auto earlier = categories[i - 1]->image;
-    const auto later = categories[i]->image;
-    if (!earlier || !later || *earlier >= *later) continue;
-    runtime.report.warn(
-        ErrorKind::caution,
-        runtime.images.name(*later) + "'s categories are shown ahead of " +
-            runtime.images.name(*earlier) +
-            "'s, but that depends on how dyld loads the two and may be the reverse");
+// Every dyld leaves the executable until last. The order of two libraries is only predicted, and
+// matters where their categories have a selector in common.
+void doubt_order(Runtime& runtime, std::vector<const Category*> categories, Side side) {
+  std::erase_if(categories, [&](const Category* category) {
+    const ImageHeader* header = category->image ? runtime.images.header(*category->image) : nullptr;
+    return header == nullptr || header->executable || category->methods(side) == 0;
+  });
+  if (categories.empty() || categories.front()->image == categories.back()->image) return;
+  std::unordered_map<std::string_view, const Category*> by_selector;
+  for (const Category* later : categories) {
+    probe([&] {
+      const auto list = method_list_t::read(runtime, later->methods(side));
+      for (uint32_t i = 0; i < list.count; ++i) {
+        const std::string_view selector = list.method(runtime, i).name;
+        const Category* earlier = std::exchange(by_selector[selector], later);
+        if (earlier == nullptr || earlier->image == later->image || selector == "load") continue;
+        runtime.report.warn(ErrorKind::caution,
+                            later->owner + " is shown as winning over " + earlier->owner +
+                                ", judging by the order in which dyld should load their libraries");
+      }
+      return true;
+    });
   }
 }
 
@@ -57,10 +64,10 @@ const Category* CategoryTable::at(uint64_t address) {
 }
 
 std::vector<uint64_t> CategoryTable::listed(size_t image) {
-  // Categories on Swift stubs have a section of their own, which the runtime reads first.
-  std::vector<uint64_t> addresses = runtime_.section_pointers(image, "objc_catlist2");
-  const auto ordinary = runtime_.section_pointers(image, "objc_catlist");
-  addresses.insert(addresses.end(), ordinary.begin(), ordinary.end());
+  std::vector<uint64_t> addresses = runtime_.section_pointers(image, "objc_catlist");
+  // Categories on Swift stubs have a section of their own, which the runtime reads second.
+  const auto on_stubs = runtime_.section_pointers(image, "objc_catlist2");
+  addresses.insert(addresses.end(), on_stubs.begin(), on_stubs.end());
   return addresses;
 }
 
@@ -107,7 +114,7 @@ const std::vector<const Category*>& CategoryTable::all() {
   for (const size_t image : attachment_order(runtime_)) {
     for (const Category* category : in_image(image)) {
       categories.push_back(category);
-      by_class_[category->cls].push_back(category);
+      by_class_[category->target->address].push_back(category);
     }
   }
   return all_.emplace(std::move(categories));
@@ -185,7 +192,7 @@ std::vector<const Category*> CategoryTable::waiting(const Class& cls, Side side)
   all();
   const auto listed = by_class_.find(cls.address);
   if (listed == by_class_.end()) return {};
-  if (!runtime_.find(Root::first_header)) doubt_order(runtime_, listed->second);
+  if (!runtime_.find(Root::first_header)) doubt_order(runtime_, listed->second, side);
   return listed->second;
 }
 

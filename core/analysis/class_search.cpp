@@ -6,13 +6,6 @@
 #include "objc4/NXMapTable.h"
 
 namespace objcscope {
-namespace {
-
-NXMapTable name_table(Runtime& runtime) {
-  return NXMapTable::read_indirect(runtime, runtime.require(Root::named_classes));
-}
-
-}  // namespace
 
 void ClassTable::add(std::vector<const Class*>& classes, const std::vector<uint64_t>& addresses) {
   objc_class::prefetch(runtime_, addresses);
@@ -40,14 +33,20 @@ std::vector<const Class*> ClassTable::in(const ImageFilter& filter) {
 }
 
 // Reaches classes that no image and no name lists: unregistered ones, and Swift's generics.
-std::vector<uint64_t> ClassTable::realized_tree() {
+std::vector<uint64_t> ClassTable::realized_tree(const std::vector<const Class*>& known) {
   std::vector<uint64_t> found;
-  const auto& root = runtime_.find(Root::first_realized_class);
-  if (!root) return found;
   std::unordered_set<uint64_t> seen;
   std::vector<uint64_t> pending;
-  runtime_.report.attempt("the class tree",
-                          [&] { pending.push_back(runtime_.pointer(root->address)); });
+  if (const auto& root = runtime_.find(Root::first_realized_class)) {
+    runtime_.report.attempt("the class tree",
+                            [&] { pending.push_back(runtime_.pointer(root->address)); });
+  } else {
+    for (const Class* cls : known) {
+      if (cls->data && cls->data->rw && cls->data->superclass == 0) {
+        pending.push_back(cls->data->rw->firstSubclass);
+      }
+    }
+  }
   while (!pending.empty() && seen.size() < kMaxTableBuckets) {
     const uint64_t address = pending.back();
     pending.pop_back();
@@ -73,7 +72,10 @@ const std::vector<const Class*>& ClassTable::all() {
   const auto add_new = [&](std::vector<uint64_t> addresses) {
     seen.reserve(seen.size() + addresses.size());
     std::erase_if(addresses, [&](uint64_t address) { return !seen.insert(address).second; });
+    const size_t known = classes.size();
     add(classes, addresses);
+    // A future class is not at the address that its image lists.
+    for (size_t i = known; i < classes.size(); ++i) seen.insert(classes[i]->address);
   };
   std::vector<uint64_t> listed;
   for (size_t image = 0; image < runtime_.images.size(); ++image) {
@@ -85,10 +87,10 @@ const std::vector<const Class*>& ClassTable::all() {
   if (runtime_.target.has_process()) {
     std::vector<uint64_t> named;
     runtime_.report.attempt("the table of class names", [&] {
-      for (const auto& pair : name_table(runtime_).pairs(runtime_)) named.push_back(pair.value);
+      for (const auto& pair : read_named_classes(runtime_).pairs(runtime_)) named.push_back(pair.value);
     });
     add_new(std::move(named));
-    add_new(realized_tree());
+    add_new(realized_tree(classes));
   }
   return all_.emplace(std::move(classes));
 }
@@ -111,7 +113,7 @@ std::vector<const Class*> ClassTable::named_quickly(const std::string& name) {
   }
   if (found.empty() && runtime_.target.has_process()) {
     consider(probe([&] {
-               return name_table(runtime_).find_name(runtime_, stored).value_or(0);
+               return read_named_classes(runtime_).find_name(runtime_, stored).value_or(0);
              }).value_or(0));
   }
   return found;
@@ -129,7 +131,7 @@ std::vector<const Class*> ClassTable::named(const std::string& name) {
 std::optional<bool> ClassTable::is_found_by_name(const Class& cls) {
   if (!runtime_.target.has_process()) return {};
   const auto winner = probe([&]() -> uint64_t {
-    const NXMapTable table = name_table(runtime_);
+    const NXMapTable table = read_named_classes(runtime_);
     if (const auto probed = table.find_name(runtime_, cls.name)) return *probed;
     for (const auto& pair : table.pairs(runtime_)) {
       if (at(pair.value).name == cls.name) return pair.value;

@@ -36,7 +36,7 @@ class ClassTable {
  public:
   explicit ClassTable(Runtime& runtime) : runtime_(runtime) {}
 
-  /// Throws if there is no readable class there.
+  /// Throws if there is no readable class there. Gives the future class that replaced one.
   const Class& at(uint64_t address);
   /// For any word at all: null, and no warning, unless it is a well-formed class or metaclass.
   const Class* as_class(uint64_t address);
@@ -65,7 +65,7 @@ class ClassTable {
 
  private:
   void add(std::vector<const Class*>& classes, const std::vector<uint64_t>& addresses);
-  std::vector<uint64_t> realized_tree();
+  std::vector<uint64_t> realized_tree(const std::vector<const Class*>& known);
 
   Runtime& runtime_;
   AddressMap<Class> classes_;

@@ -1,5 +1,6 @@
 #include "image/image_order.h"
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 
@@ -7,7 +8,10 @@ namespace objcscope {
 
 namespace {
 
-std::vector<ImagePlace> dependencies_first(ImageSet& images, Memory& memory, bool backwards) {
+/// For each image, the images that it links, in link order.
+using Links = std::vector<std::vector<size_t>>;
+
+Links read_links(ImageSet& images, Memory& memory) {
   std::vector<Memory::Range> headers;
   headers.reserve(images.size());
   for (size_t i = 0; i < images.size(); ++i) headers.push_back({images[i].header, 8192});
@@ -18,34 +22,65 @@ std::vector<ImagePlace> dependencies_first(ImageSet& images, Memory& memory, boo
     if (const ImageHeader* header = images.header(i)) by_name.try_emplace(header->install_name, i);
     by_name.try_emplace(images.name(i), i);
   }
-  const auto find = [&](const std::string& dependency) {
-    const auto exact = by_name.find(dependency);
-    return exact != by_name.end() ? exact
-                                  : by_name.find(dependency.substr(dependency.rfind('/') + 1));
-  };
+  Links links(images.size());
+  for (size_t i = 0; i < images.size(); ++i) {
+    const ImageHeader* header = images.header(i);
+    if (header == nullptr) continue;
+    for (const std::string& name : header->dependencies) {
+      auto found = by_name.find(name);
+      if (found == by_name.end()) found = by_name.find(name.substr(name.rfind('/') + 1));
+      if (found != by_name.end()) links[i].push_back(found->second);
+    }
+  }
+  return links;
+}
 
+std::vector<ImagePlace> dependencies_first(const Links& links) {
   std::vector<ImagePlace> order;
-  std::vector<bool> seen(images.size());
-  for (size_t root = 0; root < images.size(); ++root) {
+  std::vector<bool> seen(links.size());
+  for (size_t root = 0; root < links.size(); ++root) {
     if (seen[root]) continue;
     seen[root] = true;
     std::vector<std::pair<size_t, size_t>> path{{root, 0}};  // An image and its next dependency.
     while (!path.empty()) {
       const auto [image, next] = path.back();
-      const ImageHeader* header = images.header(image);
-      if (header == nullptr || next == header->dependencies.size()) {
+      if (next == links[image].size()) {
         path.pop_back();
         order.push_back({image, {}, root == 0});
         if (!path.empty()) order.back().needed_by = path.back().first;
         continue;
       }
       ++path.back().second;
-      const auto& dependencies = header->dependencies;
-      const auto found = find(dependencies[backwards ? dependencies.size() - 1 - next : next]);
-      if (found == by_name.end() || seen[found->second]) continue;
-      seen[found->second] = true;
-      path.emplace_back(found->second, 0);
+      const size_t library = links[image][next];
+      if (seen[library]) continue;
+      seen[library] = true;
+      path.emplace_back(library, 0);
     }
+  }
+  return order;
+}
+
+// Launch is one batch, and each dlopen another.
+std::vector<size_t> last_loaded_first(const Links& links) {
+  std::vector<size_t> order;
+  std::vector<bool> loaded(links.size());
+  std::vector<bool> followed(links.size());
+  for (size_t root = 0; root < links.size(); ++root) {
+    std::vector<size_t> batch;
+    const auto load = [&](size_t image) {
+      if (!loaded[image]) batch.push_back(image);
+      loaded[image] = true;
+    };
+    load(root);
+    for (std::vector<size_t> pending{root}; !pending.empty();) {
+      const size_t image = pending.back();
+      pending.pop_back();
+      if (followed[image]) continue;
+      followed[image] = true;
+      std::ranges::for_each(links[image], load);
+      pending.insert(pending.end(), links[image].rbegin(), links[image].rend());
+    }
+    order.insert(order.end(), batch.rbegin(), batch.rend());
   }
   return order;
 }
@@ -53,11 +88,16 @@ std::vector<ImagePlace> dependencies_first(ImageSet& images, Memory& memory, boo
 }  // namespace
 
 std::vector<ImagePlace> initialization_order(ImageSet& images, Memory& memory) {
-  return dependencies_first(images, memory, false);
+  return dependencies_first(read_links(images, memory));
 }
 
-std::vector<ImagePlace> mapping_order(ImageSet& images, Memory& memory) {
-  return dependencies_first(images, memory, true);
+std::vector<size_t> mapping_order(ImageSet& images, Memory& memory, bool dyld4) {
+  Links links = read_links(images, memory);
+  if (dyld4) return last_loaded_first(links);
+  for (auto& libraries : links) std::ranges::reverse(libraries);
+  std::vector<size_t> order;
+  for (const ImagePlace& place : dependencies_first(links)) order.push_back(place.image);
+  return order;
 }
 
 }  // namespace objcscope

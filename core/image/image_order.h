@@ -17,8 +17,9 @@ struct ImagePlace {
 /// dependencies, in link order. Images that the executable does not link follow as they came.
 std::vector<ImagePlace> initialization_order(ImageSet& images, Memory& memory);
 
-/// The order in which the runtime meets the images, and so attaches their categories. Dependencies
-/// go first here too, but siblings go in reverse: objc4 walks dyld's list backwards.
-std::vector<ImagePlace> mapping_order(ImageSet& images, Memory& memory);
+/// The order in which the runtime meets the images, and so attaches their categories. objc4 walks
+/// dyld's list backwards. dyld4 lists images as it loaded them: all of one image's libraries, then
+/// those of each in turn. Its predecessors list an image ahead of its dependencies.
+std::vector<size_t> mapping_order(ImageSet& images, Memory& memory, bool dyld4);
 
 }  // namespace objcscope

@@ -24,4 +24,9 @@ struct NXMapTable {
   std::optional<uint64_t> find_name(Runtime& runtime, std::string_view name) const;
 };
 
+/// gdb_objc_realized_classes: every named class outside the shared cache, realized or not.
+inline NXMapTable read_named_classes(Runtime& runtime) {
+  return NXMapTable::read_indirect(runtime, runtime.require(Root::named_classes));
+}
+
 }  // namespace objcscope

@@ -33,7 +33,7 @@ const auto kReleases = std::to_array<Release>({
        f.preopt_header_size = 8;
      }},
     {"838", "12", "objc_debug_side_tables_map",
-     [](Features& f) { f.selector_base = f.preopt_packed_entries = true; }},
+     [](Features& f) { f.selector_base = f.preopt_packed_entries = f.dyld4 = true; }},
     {"841.13", "12.3", "", nothing},
     {"866.9", "13", "objc_debug_future_named_class_map",
      [](Features& f) {

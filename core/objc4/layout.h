@@ -36,6 +36,7 @@ struct Features {
   uint32_t preopt_header_size = 0;  ///< 0: no preoptimised caches.
   bool preopt_packed_entries = false;
   uint32_t header_info_size = 16;
+  bool dyld4 = false;  ///< Its OS reports images in load order, not by dependency.
   bool operator==(const Features&) const = default;
 };
 

@@ -33,6 +33,10 @@ bool objc_class::is_stub(Runtime& runtime, uint64_t address) {
   return runtime.memory.u64(address) - 1 < 15;
 }
 
+bool objc_class::has_rw(Runtime& runtime, uint64_t address) {
+  return is_rw(runtime, data_of(runtime, address));
+}
+
 void objc_class::prefetch(Runtime& runtime, std::span<const uint64_t> addresses) {
   Memory& memory = runtime.memory;
   std::vector<Memory::Range> level;

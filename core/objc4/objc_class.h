@@ -16,6 +16,8 @@ struct objc_class {
   static objc_class read(Runtime& runtime, uint64_t address);
   /// A Swift stub has no fields, only an initializer that will make the class.
   static bool is_stub(Runtime& runtime, uint64_t address);
+  /// Whether `read` would give it an `rw`, at less cost.
+  static bool has_rw(Runtime& runtime, uint64_t address);
   /// Brings in these classes and their names, a level at a time rather than a class at a time.
   static void prefetch(Runtime& runtime, std::span<const uint64_t> addresses);
 

@@ -23,7 +23,7 @@ constexpr auto kRoots = std::to_array<RootInfo>({
      "firstRealizedClass",
      {"_ZL19_firstRealizedClass", "_firstRealizedClass"},
      nullptr,
-     "classes come from the images and the name table"},
+     "the class tree is walked from the root classes in the images"},
     {Root::first_header,
      "FirstHeader",
      {"FirstHeader"},

@@ -9,10 +9,35 @@
 namespace objcscope {
 namespace {
 
+/// The classes that Swift made from stubs, by their method lists. Nothing else ties one to its stub.
+using SwiftLists = std::unordered_map<uint64_t, const Class*>;
+
+SwiftLists swift_lists(Inspector& inspector, const std::vector<const Class*>& classes) {
+  SwiftLists owners;
+  for (const Class* cls : classes) {
+    if (!cls->data || !cls->data->is_swift || !cls->data->is_realized()) continue;
+    std::vector<OwnedList> lists;
+    for (const Side side : {Side::instance, Side::class_}) {
+      inspector.methods.owned_lists(*cls, side, ListKind::methods, lists);
+    }
+    for (const OwnedList& list : lists) owners[list.address] = cls;
+  }
+  return owners;
+}
+
+const Class* target_of(const Category& category, const SwiftLists& owners) {
+  if (!category.target->is_stub) return category.target;
+  for (const Side side : {Side::instance, Side::class_}) {
+    if (const auto found = owners.find(category.methods(side)); found != owners.end()) {
+      return found->second;
+    }
+  }
+  return category.target;
+}
+
 // A category is attached if its lists are in the class's. One without methods can only be judged
 // by whether it still waits.
-bool is_attached(Inspector& inspector, const Category& category) {
-  const Class& cls = *category.target;
+bool is_attached(Inspector& inspector, const Category& category, const Class& cls) {
   bool has_methods = false;
   for (const Side side : {Side::instance, Side::class_}) {
     if (category.methods(side) == 0 || cls.is_stub) continue;
@@ -42,8 +67,13 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
   const ImageFilter filter(inspector.images, image);
   const Class* cls = subject ? &evaluate_class(inspector, *subject, &filter) : nullptr;
   std::vector<const Category*> selected = inspector.categories.all();
+  SwiftLists owners;
+  if (std::ranges::any_of(selected, [](const Category* each) { return each->target->is_stub; })) {
+    owners = swift_lists(inspector, cls != nullptr ? std::vector{cls} : inspector.classes.all());
+  }
   std::erase_if(selected, [&](const Category* category) {
-    return !filter(category->image) || (cls != nullptr && category->target != cls);
+    return !filter(category->image) ||
+           (cls != nullptr && category->target != cls && target_of(*category, owners) != cls);
   });
   std::vector<const Class*> targets;
   targets.reserve(selected.size());
@@ -63,7 +93,7 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
                       category->image && inspector.images.is_system(*category->image),
                       category->address};
     inspector.report.attempt(category->owner, [&] {
-      info.attached = is_attached(inspector, *category);
+      info.attached = is_attached(inspector, *category, *target_of(*category, owners));
       info.protocols = read_protocol_list(inspector, category->protocols);
       for (const uint64_t list :
            {category->instanceProperties, category->classProperties(inspector)}) {

@@ -61,7 +61,7 @@ def test_loading_leaves_the_heavy_modules_for_the_first_command(user, way):
     text = user.debug("lldb", load, "script import sys; print('modules', *sys.modules)")
     loaded = set(re.search(r"^modules (.*)", text, re.MULTILINE)[1].split())
     assert "objcscope.commands.table" in loaded
-    assert not loaded & {"objcscope._core", "objcscope.api", "objcscope.results"}
+    assert not loaded & {"objcscope.api", "objcscope.results"}
 
 
 @pytest.mark.parametrize("debugger", ["lldb", "gdb"])

@@ -10,8 +10,8 @@ import pytest
 
 from support import catalogue
 from support.debuggers import HOSTS, debug
-from support.matrix import by, column
-from support.programs import build, image
+from support.matrix import Setup, by, column
+from support.programs import Variant, build, image
 
 
 def owners(session, flag="-i"):
@@ -45,6 +45,21 @@ def test_the_category_linked_last_wins(setup, spec, expected):
         session.run_to("used")
         assert owners(session) == expected.split()
         assert_order_is_the_programs(session)
+
+
+@pytest.mark.parametrize("release", ["818.2", "951.1"])
+def test_without_the_runtimes_image_list_the_order_is_predicted_and_says_so(release):
+    bare = Setup(Variant(release, local_symbols=False), "lldb")
+    with bare.debug(catalogue.CATEGORIES_DEPENDENCY_LINKED_FIRST) as session:
+        session.run_to("main")
+        predicted = session.objc("methods Foo -i")
+        assert "order in which dyld should load" in predicted["warnings"][0]["message"]
+        session.run_to("used")
+        assert_order_is_the_programs(session)
+        assert column(predicted["lists"], "owner") == owners(session)
+        assert session.objc("methods Foo -i")["warnings"] == []
+        listed = column(session.objc("categories Foo")["categories"], "owner")
+        assert listed == owners(session)[-2::-1]
 
 
 @pytest.mark.every_release

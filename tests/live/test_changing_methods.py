@@ -3,8 +3,8 @@
 import pytest
 
 from support import catalogue
-from support.matrix import by, column
-from support.programs import image
+from support.matrix import Setup, by, column
+from support.programs import Variant, image
 
 
 def follow_the_changes(session):
@@ -110,6 +110,13 @@ def test_the_true_isa_chain_of_an_observed_object(setup):
         wider = session.objc("class Wider")
         assert wider["class"]["ro"]["instance_size"] == int(size)
         assert by(wider["ivars"], "name")["_count"]["offset"] == int(offset)
+
+
+def test_an_unregistered_class_is_found_without_local_symbols():
+    bare = Setup(Variant(local_symbols=False), "lldb")
+    with bare.debug(image("runtime_classes")) as session:
+        session.run_to("allocated")
+        assert column(session.objc("classes NSKVO*")["classes"], "name") == ["NSKVONotifying_Model"]
 
 
 def test_a_future_class_is_the_heap_copy(setup):

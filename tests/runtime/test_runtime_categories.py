@@ -7,6 +7,7 @@ import pytest
 from runtime.paused_program import ALL_ONES, PausedProgram, paused
 from runtime.runtime_variants import NEWEST, OBSERVED, OLDEST, PHONE, RAW_ISA, on
 from support.catalogue import (
+    CATEGORIES_DEPENDENCY_LINKED_FIRST,
     CATEGORIES_IN_LIBRARIES,
     CATEGORIES_IN_SIBLINGS,
     CATEGORIES_OPENED,
@@ -71,6 +72,12 @@ def test_libraries_attach_before_the_executable(variant: Variant) -> None:
 def test_of_two_sibling_libraries_the_first_linked_wins(variant: Variant) -> None:
     output = build(CATEGORIES_IN_SIBLINGS, variant).run()
     assert output.values("instance-order") == [owners("BCA")]
+
+
+@on(NEWEST, OLDEST)
+def test_dyld4_goes_by_load_order_and_not_by_dependency(variant: Variant) -> None:
+    output = build(CATEGORIES_DEPENDENCY_LINKED_FIRST, variant).run()
+    assert output.values("instance-order") == [owners("AB" if variant is NEWEST else "BA")]
 
 
 @on(NEWEST, OLDEST)

@@ -17,7 +17,9 @@ def load(order: str = "X Leaf Other Mid Y Base Z") -> Image:
 
 _FOO = image("categories", "Foo A", name="libFoo.so")
 _B = image("categories", "B", name="libB.so", links=[_FOO])
-CATEGORIES_IN_LIBRARIES = image("categories", "C main", links=[_FOO, _B])
+CATEGORIES_IN_LIBRARIES = image("categories", "C main", links=[_B, _FOO])
+# dyld4 maps libB before the libFoo that it links, so A wins over B. Its predecessors did not.
+CATEGORIES_DEPENDENCY_LINKED_FIRST = image("categories", "main", links=[_FOO, _B])
 _C = image("categories", "C", name="libC.so", links=[_FOO])
 CATEGORIES_IN_SIBLINGS = image("categories", "main", links=[_B, _C, _FOO])
 # Run it with the argument "early" or "late".

@@ -87,6 +87,8 @@ class LldbHost:
             symbol.GetStartAddress().GetLoadAddress(self._target)
             for symbol in symbols
             if symbol.GetType() != lldb.eSymbolTypeTrampoline
+            # For -[Foo bar], LLDB also offers -[Foo(Any) bar].
+            and (name[1:2] != "[" or symbol.GetName() == name)
         )
         return [address for address in addresses if address != _INVALID]
 
