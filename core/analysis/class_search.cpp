@@ -87,7 +87,8 @@ const std::vector<const Class*>& ClassTable::all() {
   if (runtime_.target.has_process()) {
     std::vector<uint64_t> named;
     runtime_.report.attempt("the table of class names", [&] {
-      for (const auto& pair : read_named_classes(runtime_).pairs(runtime_)) named.push_back(pair.value);
+      for (const auto& pair : read_named_classes(runtime_).pairs(runtime_))
+        named.push_back(pair.value);
     });
     add_new(std::move(named));
     add_new(realized_tree(classes));

@@ -9,7 +9,8 @@
 namespace objcscope {
 namespace {
 
-/// The classes that Swift made from stubs, by their method lists. Nothing else ties one to its stub.
+/// The classes that Swift made from stubs, by their method lists. Nothing else ties one to its
+/// stub.
 using SwiftLists = std::unordered_map<uint64_t, const Class*>;
 
 SwiftLists swift_lists(Inspector& inspector, const std::vector<const Class*>& classes) {

@@ -165,8 +165,7 @@ size_t check_associations(Inspector& inspector, const Classes&) {
 }
 
 size_t check_name_table(Inspector& inspector, const Classes&) {
-  auto pairs =
-      read_named_classes(inspector).pairs(inspector);
+  auto pairs = read_named_classes(inspector).pairs(inspector);
   pairs.resize(std::min(pairs.size(), kSampleSize));
   std::vector<uint64_t> classes(pairs.size());
   std::ranges::transform(pairs, classes.begin(), &NXMapTable::MapPair::value);
