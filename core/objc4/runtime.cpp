@@ -76,9 +76,8 @@ void Runtime::check_lock(Root lock) {
 void Runtime::check_process() {
   if (!libobjc.image) return;
   const uint64_t header = images[*libobjc.image].header;
-  std::array<uint8_t, 8> bytes;
   // Detection left the header in the cache, so only the second read reaches the process.
-  if (!memory.readable(header) || target.read(header, bytes) != 0) return;
+  if (!memory.readable(header) || memory.still_readable(header)) return;
   report.warn(ErrorKind::read_failed,
               "the process stopped answering at " + hex(header) +
                   " during this command, so the answer may be incomplete; it may have exited",

@@ -42,6 +42,8 @@ class Memory {
   /// Throws read_failed with the first address that cannot be read.
   void read(uint64_t address, std::span<uint8_t> out);
   bool readable(uint64_t address) { return page(address / kPageSize) != nullptr; }
+  /// Asks the target again, whatever the cache holds.
+  bool still_readable(uint64_t address) { return fetch(address / kPageSize, 1) != 0; }
 
   template <class T>
   T get(uint64_t address) {

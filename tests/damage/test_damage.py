@@ -50,7 +50,7 @@ def test_cycle_of_siblings(victim):
 
 def test_cycle_in_the_list_of_images(victim):
     first = victim.get(victim.symbol("FirstHeader"))
-    victim.put(first + 24, "Q", first | 1)
+    victim.put(victim.get(victim.symbol("LastHeader")) + 24, "Q", first | 1)
     owners = [each["owner"] for each in victim.warned("categories", "corrupt", first)["categories"]]
     assert {"Dog(Tricks)", "Sleeper(Early)", "Sleeper(Late)"} <= set(owners)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from macho_tools import STAND_INS, Linker, Reader, check_against_objdump, run
+from macho.macho_tools import STAND_INS, Linker, Reader, check_against_objdump, run
 
 POINTERS = """
 extern char system_data[], system_optional[] __attribute__((weak_import));

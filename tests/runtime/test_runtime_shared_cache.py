@@ -77,7 +77,7 @@ def test_the_shared_cache_is_found_from_the_runtimes_roots(variant: Variant) -> 
             headers.append(header + program.read(header, "q")[0])
             cached = start <= header < end
             header = (own if cached else program.word(header + 24)) & ~3
-        assert headers[1] == start
+        assert headers[0] == start  # The last that was loaded.
         assert [bytes(program.read(at, "4B")) for at in headers] == [b"\x7fELF"] * 3
 
 

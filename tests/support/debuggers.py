@@ -262,8 +262,8 @@ class GdbSession(Session):
             root = self.folder / "sysroot"
             root.mkdir()
             (root / "lib").symlink_to(Path(program.variant.emulator[2], "lib"))
-            top = program.path.parts[1]
-            (root / top).symlink_to(f"/{top}")
+            for top in {program.path.parts[1], BUILD.parts[1]}:
+                (root / top).symlink_to(f"/{top}")
             self.command(f"set sysroot {root}")
         self.command(f'file "{program.path}"')
 
