@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "objc4/NXMapTable.h"
 #include "objc4/category_t.h"
 
 namespace objcscope {
@@ -42,29 +41,12 @@ bool is_well_formed(Runtime& runtime, uint64_t address) {
   return meta.is_meta() && objc_class::read(runtime, meta.isa).isa == meta.isa;
 }
 
-// A future class is a copy on the heap that takes the name and the metaclass of a compiled class.
-// The compiled one is never realized, though its metaclass is.
-uint64_t future_class_of(Runtime& runtime, const Class& cls) {
-  if (!runtime.target.has_process() || !cls.data || cls.data->rw || cls.is_meta()) return 0;
-  if (!objc_class::has_rw(runtime, cls.data->isa)) return 0;
-  const auto is_copy = [&](uint64_t address) {
-    const objc_class other = objc_class::read(runtime, address);
-    return other.rw && other.isa == cls.data->isa;
-  };
-  const NXMapTable table = read_named_classes(runtime);
-  if (const auto named = table.find_name(runtime, cls.name)) return is_copy(*named) ? *named : 0;
-  for (const auto& pair : table.pairs(runtime)) {
-    if (!runtime.images.at(pair.value) && is_copy(pair.value)) return pair.value;
-  }
-  return 0;
-}
-
 }  // namespace
 
 const Class& ClassTable::at(uint64_t address) {
   if (const Class* known = classes_.find(address)) return *known;
   Class cls = decode(runtime_, address);
-  const uint64_t future = probe([&] { return future_class_of(runtime_, cls); }).value_or(0);
+  const uint64_t future = cls.data ? futures_.replacement(*cls.data, cls.name) : 0;
   if (future != 0) return at(future);
   return *classes_.try_emplace(address, std::move(cls)).first;
 }

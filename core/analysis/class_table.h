@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "analysis/names.h"
-#include "objc4/objc_class.h"
+#include "objc4/future_classes.h"
 #include "target/address_map.h"
 
 namespace objcscope {
@@ -34,7 +34,7 @@ struct Chain {
 /// Classes by address and by name. Each is decoded once.
 class ClassTable {
  public:
-  explicit ClassTable(Runtime& runtime) : runtime_(runtime) {}
+  explicit ClassTable(Runtime& runtime) : runtime_(runtime), futures_(runtime) {}
 
   /// Throws if there is no readable class there. Gives the future class that replaced one.
   const Class& at(uint64_t address);
@@ -68,6 +68,7 @@ class ClassTable {
   std::vector<uint64_t> realized_tree(const std::vector<const Class*>& known);
 
   Runtime& runtime_;
+  FutureClasses futures_;
   AddressMap<Class> classes_;
   AddressMap<const Class*> probed_;
   std::optional<std::vector<const Class*>> all_;

@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <charconv>
+#include <memory>
 
 #include "target/error.h"
 
@@ -122,8 +123,9 @@ class Parser {
     const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
     if (hexadecimal) digits.remove_prefix(2);
     uint64_t value = 0;
-    const char* last = digits.data() + digits.size();
-    const auto [end, error] = std::from_chars(digits.data(), last, value, hexadecimal ? 16 : 10);
+    const char* first = std::to_address(digits.begin());
+    const char* last = first + digits.size();
+    const auto [end, error] = std::from_chars(first, last, value, hexadecimal ? 16 : 10);
     if (error == std::errc() && end == last) return value;
     throw Error(
         ErrorKind::bad_input,

@@ -1,6 +1,7 @@
 #include "analysis/load_order.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace objcscope {
 namespace {
@@ -43,8 +44,8 @@ class Scheduler {
     const size_t turn = order.images.size() - 1;
     const auto levels = inspector_.classes.chain(cls, Side::instance).levels;
     const Class* superclass = nullptr;
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-      const Class& each = *level->cls;
+    for (const auto& level : std::views::reverse(levels)) {
+      const Class& each = *level.cls;
       if (!each.data) continue;
       const auto [visit, first] = loads_in_turn_.try_emplace(&each);
       const class_ro_t& meta = inspector_.classes.side(each, Side::class_)->ro;

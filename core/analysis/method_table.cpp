@@ -1,6 +1,7 @@
 #include "analysis/method_table.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "objc4/small_method_imp_map.h"
 
@@ -49,10 +50,10 @@ bool MethodTable::owned_lists(const Class& cls, Side side, ListKind kind,
     for (const uint64_t pointer : pointers) present.insert(runtime_.strip(pointer));
     const bool predicted = !runtime_.target.has_process() && classes_.is_realized(cls);
     // Each list goes in at the front, so the category attached last is searched first.
-    for (auto each = waiting.rbegin(); each != waiting.rend(); ++each) {
-      const uint64_t list = list_of(runtime_, **each, side, kind);
+    for (const Category* each : std::views::reverse(waiting)) {
+      const uint64_t list = list_of(runtime_, *each, side, kind);
       if (list == 0 || !present.insert(list).second) continue;
-      lists.push_back({list, list, OwnerKind::category, (*each)->owner, (*each)->image, predicted});
+      lists.push_back({list, list, OwnerKind::category, each->owner, each->image, predicted});
     }
   });
   for (const uint64_t pointer : pointers) lists.push_back(attribute(cls, pointer, base));
@@ -66,7 +67,8 @@ void MethodTable::decode(MethodList& list) {
   };
   try {
     const method_list_t header = method_list_t::read(runtime_, list.pointer);
-    if ((decoded_ += header.count) > kMaxMethods) {
+    decoded_ += header.count;
+    if (decoded_ > kMaxMethods) {
       corrupt(list.address, "list", "takes the methods past " + std::to_string(kMaxMethods));
     }
     list.format = header.format;

@@ -13,8 +13,10 @@ Value describe_object(Inspector& inspector, const Receiver& object) {
   if (object.kind == ReceiverKind::metaclass) value.kind = ValueKind::metaclass;
   if (object.kind == ReceiverKind::zombie) value.kind = ValueKind::zombie;
   probe([&] {
-    if ((value.text = string_contents(inspector, object))) value.kind = ValueKind::string;
-    if ((value.integer = number_value(inspector, object))) value.kind = ValueKind::number;
+    value.text = string_contents(inspector, object);
+    if (value.text) value.kind = ValueKind::string;
+    value.integer = number_value(inspector, object);
+    if (value.integer) value.kind = ValueKind::number;
     if (is_block(object)) {
       const uint64_t invoke = block_invoke(inspector, inspector.strip(object.value));
       value.symbol = inspector.symbol_name(invoke).value_or(hex(invoke));
@@ -52,7 +54,8 @@ Value describe_in_image(Inspector& inspector, uint64_t word, const Section& sect
   value.symbol = inspector.symbol_name(address);
   const bool strings = section.name == "cstring" || section.name == "objc_methname" ||
                        (section.name == "rodata" && !value.symbol);
-  if (strings && (value.text = printable_string(inspector, address))) {
+  if (strings) value.text = printable_string(inspector, address);
+  if (value.text) {
     value.kind =
         is_selector(inspector, section, address) ? ValueKind::selector : ValueKind::c_string;
     value.symbol.reset();

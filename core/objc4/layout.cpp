@@ -52,7 +52,7 @@ const auto kReleases = std::to_array<Release>({
     {"912.7", "14.6", "", nothing},
     {"928.2", "15", "", nothing},
     {"940.4", "15.4", "_objc_supportsLazyRealization",
-     [](Features& f) { f.negated_class_keys = true; }},
+     [](Features& f) { f.negated_class_keys = f.lazy_futures = true; }},
     {"950", "26", "", nothing},
     {"951.1", "26.1", "", nothing},
 });

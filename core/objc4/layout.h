@@ -33,6 +33,7 @@ struct Features {
   bool extra_rc_biased = true;  ///< extra_rc holds the retain count minus one.
   bool wide_isa = false;        ///< On arm64, apart from devices without arm64e.
   bool negated_class_keys = false;
+  bool lazy_futures = false;  ///< A future class keeps RW_FUTURE, and its metaclass stays lazy.
   uint32_t preopt_header_size = 0;  ///< 0: no preoptimised caches.
   bool preopt_packed_entries = false;
   uint32_t header_info_size = 16;

@@ -23,7 +23,10 @@ struct objc_class {
 
   bool is_meta() const { return (ro.flags & class_ro_t::RO_META) != 0; }
   bool has(uint32_t rw_flags) const { return rw && (rw->flags & rw_flags) != 0; }
-  bool is_realized() const { return has(class_rw_t::RW_REALIZED); }
+  /// From 940.4, a future class counts as realized once its image has given it a metaclass.
+  bool is_realized() const {
+    return has(class_rw_t::RW_REALIZED) || (has(class_rw_t::RW_FUTURE) && isa != 0);
+  }
   bool is_made_at_run_time() const {
     return has(class_rw_t::RW_CONSTRUCTED | class_rw_t::RW_CONSTRUCTING);
   }

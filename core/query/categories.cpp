@@ -9,8 +9,7 @@
 namespace objcscope {
 namespace {
 
-/// The classes that Swift made from stubs, by their method lists. Nothing else ties one to its
-/// stub.
+/// The classes that Swift made from stubs, by their lists. Nothing else ties one to its stub.
 using SwiftLists = std::unordered_map<uint64_t, const Class*>;
 
 SwiftLists swift_lists(Inspector& inspector, const std::vector<const Class*>& classes) {
@@ -19,19 +18,22 @@ SwiftLists swift_lists(Inspector& inspector, const std::vector<const Class*>& cl
     if (!cls->data || !cls->data->is_swift || !cls->data->is_realized()) continue;
     std::vector<OwnedList> lists;
     for (const Side side : {Side::instance, Side::class_}) {
-      inspector.methods.owned_lists(*cls, side, ListKind::methods, lists);
+      for (const ListKind kind : {ListKind::methods, ListKind::properties, ListKind::protocols}) {
+        inspector.methods.owned_lists(*cls, side, kind, lists);
+      }
     }
     for (const OwnedList& list : lists) owners[list.address] = cls;
   }
   return owners;
 }
 
-const Class* target_of(const Category& category, const SwiftLists& owners) {
+const Class* target_of(Runtime& runtime, const Category& category, const SwiftLists& owners) {
   if (!category.target->is_stub) return category.target;
-  for (const Side side : {Side::instance, Side::class_}) {
-    if (const auto found = owners.find(category.methods(side)); found != owners.end()) {
-      return found->second;
-    }
+  const uint64_t class_properties =
+      probe([&] { return category.classProperties(runtime); }).value_or(0);
+  for (const uint64_t list : {category.instanceMethods, category.classMethods, category.protocols,
+                              category.instanceProperties, class_properties}) {
+    if (const auto found = owners.find(list); found != owners.end()) return found->second;
   }
   return category.target;
 }
@@ -73,8 +75,8 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
     owners = swift_lists(inspector, cls != nullptr ? std::vector{cls} : inspector.classes.all());
   }
   std::erase_if(selected, [&](const Category* category) {
-    return !filter(category->image) ||
-           (cls != nullptr && category->target != cls && target_of(*category, owners) != cls);
+    return !filter(category->image) || (cls != nullptr && category->target != cls &&
+                                        target_of(inspector, *category, owners) != cls);
   });
   std::vector<const Class*> targets;
   targets.reserve(selected.size());
@@ -94,7 +96,7 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
                       category->image && inspector.images.is_system(*category->image),
                       category->address};
     inspector.report.attempt(category->owner, [&] {
-      info.attached = is_attached(inspector, *category, *target_of(*category, owners));
+      info.attached = is_attached(inspector, *category, *target_of(inspector, *category, owners));
       info.protocols = read_protocol_list(inspector, category->protocols);
       for (const uint64_t list :
            {category->instanceProperties, category->classProperties(inspector)}) {

@@ -1,6 +1,7 @@
 #include "query/initialize.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/evaluate.h"
 #include "analysis/initialize_threads.h"
@@ -90,10 +91,10 @@ InitializeResult query_initialize(Inspector& inspector, const std::optional<std:
   for (const Class* cls : asked) {
     inspector.report.step("reading classes", listed.size(), asked.size());
     const auto levels = inspector.classes.chain(*cls, Side::instance).levels;
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-      if (!listed.insert(level->cls).second) continue;
-      inspector.report.attempt(level->cls->name, [&] {
-        result.classes.push_back(entry_for(inspector, *level->cls, threads));
+    for (const auto& level : std::views::reverse(levels)) {
+      if (!listed.insert(level.cls).second) continue;
+      inspector.report.attempt(level.cls->name, [&] {
+        result.classes.push_back(entry_for(inspector, *level.cls, threads));
       });
     }
   }

@@ -79,7 +79,7 @@ void define(py::module_& module, py::dict& types, const char* name,
       if (inspector->memory.statistics().unreadable_pages > 0) inspector->check_process();
       return answer;
     }();
-    const py::object document = to_python(envelope_of(*inspector));
+    py::object document = to_python(envelope_of(*inspector));
     document.attr("update")(to_python(result));
     return document;
   });
@@ -103,10 +103,9 @@ std::shared_ptr<Target> plugin_target(const std::string& plugin, int debugger, u
   return made;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature
 void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Error& error) {
     const py::object type = py::module_::import("objcscope.errors").attr("Error");
     const Diagnostic details{error.kind, error.what(), error.address};

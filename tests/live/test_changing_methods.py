@@ -119,14 +119,17 @@ def test_an_unregistered_class_is_found_without_local_symbols():
         assert column(session.objc("classes NSKVO*")["classes"], "name") == ["NSKVONotifying_Model"]
 
 
+@pytest.mark.every_release
 def test_a_future_class_is_the_heap_copy(setup):
     spec = image("future", opens=[image("future", "Later", name="libLater.so")])
     with setup.debug(spec) as session:
         session.run_to("opened")
         listed = session.objc("classes Later")["classes"]
         assert column(listed, "address") == session.output.values("class")
+        assert column(listed, "realized") == [True]
         assert column(session.objc("categories Later")["categories"], "attached") == [True]
         winners = [session.objc(f"resolve -[{each} who]")["winner"] for each in ("Later", "Child")]
         session.run_to("used")
         assert column(winners, "owner") == session.output.values("who")
         assert "who" in column(session.objc("cache Later")["entries"], "selector")
+        assert session.objc("doctor")["ok"]

@@ -53,14 +53,16 @@ def test_swift_classes_and_stubs(setup):
         assert (cart["name"], cart["swift"]) == ("_TtC4Shop4Cart", True)
         assert "Shop.Cart(Extras)" in session.text("methods Shop.Cart")
         waiting = [e for e in session.objc("categories")["categories"] if not e["attached"]]
-        assert column(waiting, "instance_methods") == [["who"]]
+        assert column(waiting, "instance_methods") == [["who"], []]
 
         session.run_to("done")
         _, unnamed, order = session.output.values("objects")[0].split()
         winner = session.objc(f"explain [{order} who]")["winner"]
         assert session.output.values("order")[0].startswith(winner["symbol"])
         assert winner["owner"] == "Order(Extras)"
-        (extras,) = session.objc("categories Shop.Order")["categories"]
+        extras, marked = session.objc("categories Shop.Order")["categories"]
+        assert marked["protocols"] == ["Marked"]
+        assert [str(int(marked["attached"]))] == session.output.values("marked")
         assert (extras["owner"], extras["attached"]) == (winner["owner"], True)
         winner = session.objc(f"explain [{unnamed} who]")["winner"]
         assert [winner["symbol"]] == session.output.values("unnamed")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from macho.macho_tools import STAND_INS, Linker, Reader, check_against_objdump, run
 
 POINTERS = """

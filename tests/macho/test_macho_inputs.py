@@ -6,6 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
+
 from macho.macho_tools import Linker, Reader, check_against_objdump, refusal, run
 
 SOURCE = "extern char system_data[]; void *theirs = system_data, *own = &theirs;"
