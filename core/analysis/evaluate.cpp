@@ -31,6 +31,10 @@ const Class& only_class(Inspector& inspector, const std::vector<const Class*>& f
 }
 
 [[noreturn]] void unknown_name(Inspector& inspector, const std::string& name) {
+  const std::string symbol = "OBJC_CLASS_$_" + mangle_swift(name).value_or(name);
+  for (const uint64_t address : inspector.target.find_symbols(symbol, {})) {
+    refuse_stub(inspector, address, name);
+  }
   std::vector<std::string> owned;
   std::vector<std::string_view> candidates;
   for (const Class* cls : inspector.classes.all()) {

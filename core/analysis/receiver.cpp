@@ -45,11 +45,21 @@ Receiver identify(Inspector& inspector, uint64_t value) {
           {},    cls->name.substr(zombie ? kZombiePrefix.size() : 0)};
 }
 
+void refuse_stub(Inspector& inspector, uint64_t address, const std::string& typed) {
+  const auto is_stub = probe([&] { return objc_class::is_stub(inspector, address); });
+  if (is_stub != true || !inspector.images.at(address)) return;
+  throw Error(ErrorKind::bad_input,
+              typed +
+                  " is a stub for a class that Swift builds on first use; `objc classes` lists the "
+                  "class once it is built, and `objc categories` what waits for it");
+}
+
 Receiver require_object(Inspector& inspector, uint64_t value) {
   Receiver receiver = identify(inspector, value);
   if (receiver.is_object()) return receiver;
   if (!receiver.problem)
     throw Error(ErrorKind::bad_input, "that is nil; give an object or a class");
+  refuse_stub(inspector, inspector.strip(value), hex(value));
   static constexpr std::array kReasons{
       "its memory cannot be read; check the address", "it is not aligned; check the address",
       "its isa is null; it may have been freed",

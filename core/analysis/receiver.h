@@ -23,5 +23,7 @@ struct Receiver {
 Receiver identify(Inspector& inspector, uint64_t value);
 /// Throws, with the reason, unless `value` is an object.
 Receiver require_object(Inspector& inspector, uint64_t value);
+/// Throws bad_input if `address` holds a Swift class stub, which has nothing to show.
+void refuse_stub(Inspector& inspector, uint64_t address, const std::string& typed);
 
 }  // namespace objcscope

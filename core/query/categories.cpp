@@ -1,6 +1,8 @@
 #include "query/categories.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "analysis/evaluate.h"
 #include "objc4/property_list_t.h"
@@ -56,6 +58,24 @@ bool is_attached(Inspector& inspector, const Category& category, const Class& cl
          std::ranges::find(waiting, &category) == waiting.end();
 }
 
+// Without the runtime's list of images the load order is predicted, but a class's lists are fact.
+void check_order(Inspector& inspector, const std::vector<const Category*>& listed) {
+  std::map<std::pair<const Class*, Side>, const MethodList*> behind;
+  for (const Category* category : listed) {
+    for (const Side side : {Side::instance, Side::class_}) {
+      if (category->methods(side) == 0 || !category->target->data) continue;
+      const auto& lists = inspector.methods.of(*category->target, side).lists;
+      const auto list = std::ranges::find(lists, category->methods(side), &MethodList::address);
+      if (list == lists.end()) continue;
+      const MethodList* earlier = std::exchange(behind[{category->target, side}], &*list);
+      if (earlier == nullptr || earlier >= &*list) continue;
+      inspector.report.warn(ErrorKind::caution,
+                            earlier->owner + " wins over " + list->owner +
+                                ", so their images were not loaded in the order shown");
+    }
+  }
+}
+
 void add_selectors(Inspector& inspector, uint64_t address, std::vector<std::string_view>& out) {
   if (address == 0) return;
   const auto list = method_list_t::read(inspector, address);
@@ -107,6 +127,9 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
       add_selectors(inspector, category->classMethods, info.class_methods);
     });
     result.categories.push_back(std::move(info));
+  }
+  if (inspector.target.has_process() && !inspector.find(Root::first_header)) {
+    check_order(inspector, selected);
   }
   return result;
 }

@@ -60,6 +60,16 @@ def test_without_the_runtimes_image_list_the_order_is_predicted_and_says_so(rele
         assert session.objc("methods Foo -i")["warnings"] == []
         listed = column(session.objc("categories Foo")["categories"], "owner")
         assert listed == owners(session)[-2::-1]
+        assert session.objc("categories Foo")["warnings"] == []
+
+
+def test_a_predicted_order_that_the_lists_contradict_is_doubted():
+    bare = Setup(Variant("838", local_symbols=False), "lldb")
+    with bare.debug(catalogue.CATEGORIES_DEPENDENCY_LINKED_FIRST) as session:
+        session.run_to("used")
+        winner, loser = owners(session)[:2]
+        warnings = session.objc("categories Foo --runtime 818.2")["warnings"]
+        assert f"{winner} wins over {loser}" in " ".join(column(warnings, "message"))
 
 
 @pytest.mark.every_release

@@ -54,6 +54,9 @@ def test_swift_classes_and_stubs(setup):
         assert "Shop.Cart(Extras)" in session.text("methods Shop.Cart")
         waiting = [e for e in session.objc("categories")["categories"] if not e["attached"]]
         assert column(waiting, "instance_methods") == [["who"], []]
+        stub = int.from_bytes(session.read(int(waiting[0]["address"], 16) + 8, 8), "little")
+        for subject in ("Order", hex(stub)):
+            assert "is a stub for a class that Swift builds" in session.error(f"methods {subject}")
 
         session.run_to("done")
         _, unnamed, order = session.output.values("objects")[0].split()
