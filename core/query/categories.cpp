@@ -43,9 +43,14 @@ const Class* target_of(Runtime& runtime, const Category& category, const SwiftLi
 // A category is attached if its lists are in the class's. One without methods can only be judged
 // by whether it still waits.
 bool is_attached(Inspector& inspector, const Category& category, const Class& cls) {
+  // A future class takes its part at once, while its metaclass may stay lazy.
+  const bool judged_by_instances =
+      cls.data && cls.data->has(class_rw_t::RW_FUTURE) &&
+      (category.instanceMethods | category.protocols | category.instanceProperties) != 0;
   bool has_methods = false;
   for (const Side side : {Side::instance, Side::class_}) {
     if (category.methods(side) == 0 || cls.is_stub) continue;
+    if (side == Side::class_ && judged_by_instances) continue;
     const auto& lists = inspector.methods.of(cls, side).lists;
     const auto list = std::ranges::find(lists, category.methods(side), &MethodList::address);
     if (list == lists.end() || !list->attached) return false;
