@@ -30,10 +30,10 @@ class Victim:
         self.get, self.put, self.symbol = self.memory.get, self.memory.put, self.memory.symbol
         self._free = 2 * UNMAPPED
 
-    def attempt(self, line: str):
+    def attempt(self, line: str, interrupted=lambda: False):
         name, _, rest = line.partition(" ")
         scope = Scope(lambda: _core.host_target(self.memory), "recording")
-        outcome = run_line("objc", COMMANDS[name], rest, scope, False, lambda: False)
+        outcome = run_line("objc", COMMANDS[name], rest, scope, False, interrupted)
         assert "has a bug" not in outcome.text, line
         return outcome
 
