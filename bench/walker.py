@@ -38,6 +38,11 @@ class _Method(NamedTuple):
     system: bool
 
 
+def _is_system(module: Any) -> bool:
+    path = module.GetFileSpec().fullpath
+    return "/RuntimeRoot/" in path or "/libobjc." in path
+
+
 class Walker:
     def __init__(self, target: Any) -> None:
         self._target = target
@@ -126,9 +131,10 @@ class Walker:
                 if hidden and not (hidden.system and rivals[0].system):
                     yield ("hides-inherited", *about, sorted([rivals[0].owner, hidden.owner]))
             for each in rivals if cls.realized else ():
-                if each.system:
+                code = self._target.ResolveLoadAddress(each.imp)
+                if each.system and _is_system(code.GetModule()):
                     continue
-                symbol = self._target.ResolveLoadAddress(each.imp).GetSymbol().GetName() or ""
+                symbol = code.GetSymbol().GetName() or ""
                 if symbol[1:2] == "[" and symbol != f"{'-+'[side]}[{each.owner} {selector}]":
                     yield ("swizzled", *about, sorted([each.owner, symbol[2:].split()[0]]))
 
@@ -169,11 +175,9 @@ class Walker:
                 paths += [[*path, last, each] for each in held.get(last, ())]
 
     def audit(self) -> list[Finding]:
-        # The executable's categories are attached last.
-        modules = list(self._target.module_iter())
-        for module in [*modules[1:], modules[0]]:
-            path = module.GetFileSpec().fullpath
-            system = "/RuntimeRoot/" in path or "/libobjc." in path
+        # Categories are attached from the image that was loaded last to the executable.
+        for module in reversed(list(self._target.module_iter())):
+            system = _is_system(module)
             self._is_system.update(dict.fromkeys(self._section(module, "objc_classlist"), system))
             for category in self._section(module, "objc_catlist"):
                 name, target, instance_list, class_list = self._read(category, "4Q")
