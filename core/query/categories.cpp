@@ -11,11 +11,11 @@
 namespace objcscope {
 namespace {
 
-/// The classes that Swift made from stubs, by their lists. Nothing else ties one to its stub.
-using SwiftLists = std::unordered_map<uint64_t, const Class*>;
+/// The Swift class that holds each category's lists. Nothing else ties a class to its stub.
+using SwiftOwners = std::unordered_map<const Category*, const Class*>;
 
-SwiftLists swift_lists(Inspector& inspector, const std::vector<const Class*>& classes) {
-  SwiftLists owners;
+SwiftOwners swift_owners(Inspector& inspector, const std::vector<const Class*>& classes) {
+  SwiftOwners owners;
   for (const Class* cls : classes) {
     if (!cls->data || !cls->data->is_swift || !cls->data->is_realized()) continue;
     std::vector<OwnedList> lists;
@@ -24,20 +24,17 @@ SwiftLists swift_lists(Inspector& inspector, const std::vector<const Class*>& cl
         inspector.methods.owned_lists(*cls, side, kind, lists);
       }
     }
-    for (const OwnedList& list : lists) owners[list.address] = cls;
+    for (const OwnedList& list : lists) {
+      if (list.kind == OwnerKind::category)
+        owners[inspector.categories.owner_of(list.address)] = cls;
+    }
   }
   return owners;
 }
 
-const Class* target_of(Runtime& runtime, const Category& category, const SwiftLists& owners) {
-  if (!category.target->is_stub) return category.target;
-  const uint64_t class_properties =
-      probe([&] { return category.classProperties(runtime); }).value_or(0);
-  for (const uint64_t list : {category.instanceMethods, category.classMethods, category.protocols,
-                              category.instanceProperties, class_properties}) {
-    if (const auto found = owners.find(list); found != owners.end()) return found->second;
-  }
-  return category.target;
+const Class* target_of(const Category& category, const SwiftOwners& owners) {
+  const auto found = owners.find(&category);
+  return category.target->is_stub && found != owners.end() ? found->second : category.target;
 }
 
 // A category is attached if its lists are in the class's. One without methods can only be judged
@@ -95,13 +92,13 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
   const ImageFilter filter(inspector.images, image);
   const Class* cls = subject ? &evaluate_class(inspector, *subject, &filter) : nullptr;
   std::vector<const Category*> selected = inspector.categories.all();
-  SwiftLists owners;
+  SwiftOwners owners;
   if (std::ranges::any_of(selected, [](const Category* each) { return each->target->is_stub; })) {
-    owners = swift_lists(inspector, cls != nullptr ? std::vector{cls} : inspector.classes.all());
+    owners = swift_owners(inspector, cls != nullptr ? std::vector{cls} : inspector.classes.all());
   }
   std::erase_if(selected, [&](const Category* category) {
-    return !filter(category->image) || (cls != nullptr && category->target != cls &&
-                                        target_of(inspector, *category, owners) != cls);
+    return !filter(category->image) ||
+           (cls != nullptr && category->target != cls && target_of(*category, owners) != cls);
   });
   std::vector<const Class*> targets;
   targets.reserve(selected.size());
@@ -121,7 +118,7 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<std:
                       category->image && inspector.images.is_system(*category->image),
                       category->address};
     inspector.report.attempt(category->owner, [&] {
-      info.attached = is_attached(inspector, *category, *target_of(inspector, *category, owners));
+      info.attached = is_attached(inspector, *category, *target_of(*category, owners));
       info.protocols = read_protocol_list(inspector, category->protocols);
       for (const uint64_t list :
            {category->instanceProperties, category->classProperties(inspector)}) {
