@@ -89,6 +89,8 @@ class MethodTable {
   Lookup lookup(const Chain& chain, std::string_view selector, Detail detail = Detail::entries);
   /// The address that the runtime uses for this selector, if a list has shown it.
   std::optional<uint64_t> known_selector(std::string_view name) const;
+  /// For one that an image's selector reference holds. `name` must last as long as the table.
+  void learn_selector(std::string_view name, uint64_t address) { selectors_.emplace(name, address); }
 
   /// What the runtime calls: a small method's replacement, if it has one.
   uint64_t imp(const Method& method);
@@ -102,13 +104,16 @@ class MethodTable {
  private:
   OwnedList attribute(const Class& cls, uint64_t pointer, uint64_t base);
   bool locate(const Class& cls, Side side, ListKind kind, std::vector<OwnedList>& lists);
-  void add_owners(const Class& cls, const std::vector<OwnedList*>& lists);
-  void add_owners(MethodLists& lists, const std::function<bool(const MethodList&)>& wanted);
-  void add_names(MethodLists& lists, const std::function<bool(const Method&)>& wanted);
   void build(const Class& cls, Side side, Detail detail, std::optional<size_t> image,
              MethodLists& result);
   MethodLists& lists_of(const Class& cls, Side side, Detail detail);
   void decode(MethodList& list);
+
+  static void mark_namesakes(std::vector<MethodList>& lists);
+  static std::string owner_or_placeholder(const Class& cls, const Category* category);
+  void add_owners(const Class& cls, const std::vector<OwnedList*>& lists);
+  void add_owners(MethodLists& lists, const std::function<bool(const MethodList&)>& wanted);
+  void add_names(MethodLists& lists, const std::function<bool(const Method&)>& wanted);
   void name_matches(MethodLists& lists, std::string_view selector);
 
   Runtime& runtime_;

@@ -110,11 +110,16 @@ std::optional<Method> Swizzles::donor(const Method& method) {
   const auto image = runtime_.images.at(imp);
   if (!image) return {};
   for (const Level& level : classes_.chain(*method.list->cls, method.list->side).levels) {
-    for (const MethodList& list : methods_.of(*level.cls, level.side, *image).lists) {
-      if (list.image != image) continue;
-      for (const method_t& entry : list.methods) {
-        if (original({&list, &entry}) == imp) return {{&list, &entry}};
-      }
+    if (const auto found = compiled_with(imp, level, *image)) return found;
+  }
+  return {};
+}
+
+std::optional<Method> Swizzles::compiled_with(uint64_t imp, const Level& level, size_t image) {
+  for (const MethodList& list : methods_.of(*level.cls, level.side, image).lists) {
+    if (list.image != image) continue;
+    for (const method_t& entry : list.methods) {
+      if (original({&list, &entry}) == imp) return {{&list, &entry}};
     }
   }
   return {};

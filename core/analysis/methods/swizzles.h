@@ -18,6 +18,8 @@ class Swizzles {
   /// The method, among those of this one's class and superclasses, that was compiled with the
   /// code that this one now holds. It needs no symbols.
   std::optional<Method> donor(const Method& method);
+  /// The method of this class alone, in a list of this image, that was compiled with `imp`.
+  std::optional<Method> compiled_with(uint64_t imp, const Level& level, size_t image);
 
  private:
   Memory* file_of(size_t image);

@@ -18,6 +18,7 @@ from objcscope.commands import (
     methods,
     object,
     resolve,
+    swizzles,
     whatis,
 )
 
@@ -39,6 +40,7 @@ COMMANDS = {
     "methods": methods.COMMAND,
     "object": object.COMMAND,
     "resolve": resolve.COMMAND,
+    "swizzles": swizzles.COMMAND,
     "whatis": whatis.COMMAND,
 }
 
@@ -63,4 +65,5 @@ class Commands:
     methods = methods.call
     object = object.call
     resolve = resolve.call
+    swizzles = swizzles.call
     whatis = whatis.call

@@ -1,0 +1,56 @@
+#include "analysis/hooks/captured_imps.h"
+
+#include <algorithm>
+
+#include "analysis/hooks/onward_calls.h"
+#include "analysis/values/value.h"
+#include "libclosure/Block_layout.h"
+#include "analysis/values/receiver.h"
+
+namespace objcscope {
+namespace {
+
+constexpr int kDeepestCapture = 5;
+constexpr size_t kMostHolders = 48;
+constexpr uint64_t kMostHeldBytes = 256;
+
+// Where the words are that a block, a `__block` variable or one of the app's objects holds.
+Memory::Range held_words(Inspector& inspector, uint64_t address) {
+  if (Block_byref::is_at(inspector, address, kMostHeldBytes)) {
+    const Block_byref byref = Block_byref::read(inspector, address);
+    return {byref.address + byref.variable, byref.size - byref.variable};
+  }
+  const Receiver object = identify(inspector, address);
+  if (object.kind != ReceiverKind::instance || !object.cls->data) return {0, 0};
+  if (describe(inspector, address, Expect::object).kind == ValueKind::block) {
+    const uint32_t size = Block_descriptor::read(inspector, Block_layout::read(inspector, address)).size;
+    return {address + Block_layout::kHeaderSize, size - Block_layout::kHeaderSize};
+  }
+  if (!object.cls->image || inspector.images.is_system(*object.cls->image)) return {0, 0};
+  return {address + 8, std::max<uint64_t>(object.cls->data->ro.instanceSize, 8) - 8};
+}
+
+}  // namespace
+
+std::vector<uint64_t> captured_imps(Inspector& inspector, std::vector<uint64_t> holders) {
+  std::vector<uint64_t> imps;
+  std::unordered_set<uint64_t> seen;
+  for (int depth = 0; depth < kDeepestCapture; ++depth) {
+    for (const uint64_t holder : std::exchange(holders, {})) {
+      if (holder < Memory::kPageSize || holder % 8 != 0) continue;
+      if (seen.size() >= kMostHolders || !seen.insert(holder).second) continue;
+      probe([&] {
+        const Memory::Range held = held_words(inspector, holder);
+        for (uint64_t at = 0; at + 8 <= std::min(held.size, kMostHeldBytes); at += 8) {
+          const uint64_t word = inspector.pointer(held.address + at);
+          std::vector<uint64_t>& kind = is_code_pointer(inspector, word) ? imps : holders;
+          if (std::ranges::count(kind, word) == 0) kind.push_back(word);
+        }
+        return true;
+      });
+    }
+  }
+  return imps;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,78 @@
+#include "analysis/hooks/harm.h"
+
+#include <algorithm>
+
+namespace objcscope {
+namespace {
+
+// class_getInstanceMethod gives an inherited method's own entry, so exchanging it puts a subclass's
+// hook in the superclass, whose other instances lack the selector that the hook goes on with.
+bool blame_a_subclass(HookCode& code, const Level& receiver, const Trail& trail, HookChain& chain) {
+  Inspector& inspector = code.inspector;
+  const MethodList& home = *trail.hops[0].entry->list;
+  for (size_t i = 0; i < trail.hops.size() && !trail.hops[i].is_original; ++i) {
+    const auto& compiled = code.compiled_as(trail.hops[i].imp, receiver);
+    if (!compiled || compiled->cls == home.cls->name) continue;
+    for (const Class* cls : inspector.classes.named_quickly(compiled->cls)) {
+      const Chain above = inspector.classes.chain_above({cls, home.side});
+      if (std::ranges::count(above.levels, home.cls, &Level::cls) == 0) continue;
+      const Lookup partner = inspector.methods.find(*cls, home.side, compiled->selector);
+      if (partner.winner() == nullptr || !code.is_changed(*partner.winner())) continue;
+      const Trail others = follow_message(code, {home.cls, home.side}, chain.selector);
+      if (others.end == ChainEnd::original || !others.passes(trail.hops[i].imp)) continue;
+      chain.harmed_link = i;
+      chain.meant_for = cls->name;
+      chain.harm_is_doubtful = others.end == ChainEnd::unknown;
+      if (others.end == ChainEnd::unrecognized) chain.end_through = others.end_through;
+      return true;
+    }
+  }
+  return false;
+}
+
+// Any exchange calls what was there under another selector, which most code never looks at.
+bool blame_cmd(HookCode& code, const Trail& trail, HookChain& chain) {
+  for (size_t i = 1; i < trail.hops.size(); ++i) {
+    const Hop& hop = trail.hops[i];
+    if (hop.is_original || hop.route == LinkRoute::forwarding) break;
+    if (hop.cmd.empty() || hop.cmd == chain.selector) continue;
+    CmdUse use = CmdUse::none;
+    if (code.is_forwarding(hop.imp)) {
+      // It is sound if the handler has an alias for the new name.
+      if (trail.end != ChainEnd::original) use = CmdUse::decides;
+    } else if (const auto& name = chain.links[i].symbol;
+               name && name->find("ValueAndNotify") != name->npos && chain.links[i].system) {
+      use = CmdUse::decides;  // KVO's setters find the key by it.
+    } else {
+      use = code.calls(hop.imp, *trail.hops[0].entry).cmd_use;
+    }
+    if (use == CmdUse::none) continue;
+    chain.harmed_link = i;
+    chain.harm_is_doubtful = use == CmdUse::handed_over;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void judge_harm(HookCode& code, const Level& receiver, const Trail& trail, bool loss_is_proven,
+                HookChain& chain) {
+  if (trail.end == ChainEnd::loop) {
+    chain.harm = Harm::loop;
+    chain.harmed_link = trail.hops.size() - 1;
+  } else if (blame_a_subclass(code, receiver, trail, chain)) {
+    chain.harm = Harm::reaches_superclass;
+  } else if (blame_cmd(code, trail, chain)) {
+    chain.harm = Harm::renamed_cmd;
+  } else if (trail.end == ChainEnd::unrecognized) {
+    chain.harm = Harm::unrecognized;
+    chain.harmed_link = trail.hops.size() - 1;
+  } else if (!chain.lost_hooks.empty()) {
+    chain.harm = trail.end == ChainEnd::original ? Harm::undone : Harm::cuts_off;
+    chain.harm_is_doubtful = !loss_is_proven;
+    if (chain.harm == Harm::cuts_off) chain.harmed_link = trail.hops.size() - 1;
+  }
+}
+
+}  // namespace objcscope

@@ -1,0 +1,73 @@
+#include "analysis/hooks/walk_state.h"
+
+namespace objcscope {
+
+Tracked WalkState::load(Runtime& runtime, Tracked address, uint64_t offset) const {
+  const uint64_t at = address.bits + offset;
+  if (address.is(Tracked::Kind::stack)) {
+    const auto slot = stack.find(at);
+    return slot != stack.end() ? slot->second : Tracked();
+  }
+  if (!address.is(Tracked::Kind::word) || at < Memory::kPageSize) return {};
+  const auto word = probe([&] { return runtime.pointer(at); });
+  return word ? Tracked{Tracked::Kind::word, *word, at} : Tracked();
+}
+
+void WalkState::store(Tracked address, Tracked value) {
+  if (!address.is(Tracked::Kind::stack)) return;
+  if (value.is(Tracked::Kind::unknown)) {
+    stack.erase(address.bits);
+  } else {
+    stack[address.bits] = value;
+  }
+}
+
+Tracked WalkState::sum(const machine::Place& place) {
+  if (place.base == machine::kNoRegister) return {Tracked::Kind::word, place.offset};
+  const Tracked base = (*this)[place.base];
+  fresh &= ~(1U << place.base);
+  if (place.offset == 0) return base;
+  const bool is_address = base.is(Tracked::Kind::word) || base.is(Tracked::Kind::stack);
+  return is_address ? Tracked{base.kind, base.bits + place.offset} : Tracked();
+}
+
+Tracked WalkState::read(Runtime& runtime, const machine::Place& place) {
+  if (place.kind == machine::Place::Kind::unknown) return {};
+  return place.kind == machine::Place::Kind::sum ? sum(place) : load(runtime, sum(place));
+}
+
+void WalkState::apply(Runtime& runtime, const machine::Instruction& instruction) {
+  std::array<Tracked, 3> values;
+  for (size_t i = 0; i < values.size(); ++i) values[i] = read(runtime, instruction.moves[i].from);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const machine::Place& to = instruction.moves[i].to;
+    if (to.kind == machine::Place::Kind::memory) store(sum(to), values[i]);
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const machine::Place& to = instruction.moves[i].to;
+    if (to.kind != machine::Place::Kind::sum) continue;
+    (*this)[to.base] = values[i];
+    fresh |= 1U << to.base;
+  }
+}
+
+void WalkState::return_from_call(const machine::Convention& convention, Tracked result) {
+  for (int number = 0; number < machine::kRegisters; ++number) {
+    if ((convention.preserved >> number & 1) == 0) (*this)[number] = {};
+  }
+  (*this)[convention.result] = result;
+  fresh = 0;
+}
+
+uint64_t WalkState::digest() const {
+  uint64_t total = 0;
+  const auto mix = [&](uint64_t where, const Tracked& value) {
+    for (const uint64_t part : {where, static_cast<uint64_t>(value.kind), value.bits})
+      total = (total ^ part) * 0x100000001b3 + 1;
+  };
+  for (const Tracked& value : registers) mix(0, value);
+  for (const auto& [slot, value] : stack) mix(slot, value);
+  return total;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,48 @@
+// What is known of the registers and the stack at one point of a walk through machine code.
+#pragma once
+
+#include "machine/instruction.h"
+#include "objc4/runtime.h"
+
+namespace objcscope {
+
+struct Tracked {
+  enum class Kind : uint8_t {
+    unknown,
+    word,   ///< `bits`, which was loaded from `source` unless that is 0.
+    stack,  ///< An address, `bits` from where the walk's stack began.
+    self,
+    cmd,
+    invocation,
+    argument,  ///< Any other of the method's.
+  };
+  Kind kind = Kind::unknown;
+  uint64_t bits = 0;
+  uint64_t source = 0;
+
+  bool is(Kind other) const { return kind == other; }
+  bool operator==(const Tracked&) const = default;
+};
+
+struct WalkState {
+  std::array<Tracked, machine::kRegisters> registers;
+  std::map<uint64_t, Tracked> stack;
+  /// A bit for each register that was written and not read since, and so may be an argument.
+  uint32_t fresh = 0;
+
+  Tracked& operator[](int number) { return registers[static_cast<size_t>(number)]; }
+  /// Memory outside the stack is read from the target, as it is now.
+  Tracked load(Runtime& runtime, Tracked address, uint64_t offset = 0) const;
+  /// Does nothing outside the stack.
+  void store(Tracked address, Tracked value);
+  Tracked read(Runtime& runtime, const machine::Place& place);
+  void apply(Runtime& runtime, const machine::Instruction& instruction);
+  /// Forgets what a call to unknown code does not keep.
+  void return_from_call(const machine::Convention& convention, Tracked result);
+  uint64_t digest() const;
+
+ private:
+  Tracked sum(const machine::Place& place);
+};
+
+}  // namespace objcscope

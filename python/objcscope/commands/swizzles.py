@@ -1,0 +1,94 @@
+"""`objc swizzles`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from objcscope.commands.command import IMAGE, Command, Option, Question
+from objcscope.render import hooks
+from objcscope.render.page import Page, bad, bold, count, folded, series
+from objcscope.source import Source, Subject, as_class
+
+if TYPE_CHECKING:
+    from objcscope.results import HookChain, SwizzlesResult
+
+
+def call(
+    scope: Source,
+    cls: Subject | None = None,
+    *,
+    selector: str | None = None,
+    image: str | None = None,
+    system: bool = False,
+) -> SwizzlesResult:
+    """Whose code runs for each hooked method, in call order. The harmful come first.
+
+    With a class: its own hooked methods, those that it inherits, and those of the subclasses that
+    were made for it at run time.
+
+    Example:
+        harmful = [each["selector"] for each in scope.swizzles()["chains"] if each["harm"]]
+    """
+    return scope.ask(COMMAND, as_class(cls), selector, image, system)
+
+
+def _chain(page: Page, chain: HookChain) -> None:
+    style = bad if chain["harm"] else bold
+    page.paragraph(f"{style(hooks.subject(chain))} {hooks.summary(chain)}")
+    page.gap()
+    hooks.links(page, chain)
+    hooks.place(page, chain)
+
+
+def _overview(chains: list[HookChain]) -> str:
+    libraries = list(dict.fromkeys(name for each in chains for name in hooks.libraries(each)))
+    owners = f", with hooks from {series(folded(libraries, 6))}" if libraries else ""
+    harmful = sum(each["harm"] is not None for each in chains)
+    verdict = f"Something is wrong with {harmful:,}" if harmful else "No harm was found"
+    return f"{count(len(chains), 'swizzled method')}{owners}. {verdict}."
+
+
+def text(page: Page, result: SwizzlesResult, args: Namespace) -> None:
+    chains, unchecked = result["chains"], result["methods_without_evidence"]
+    if not chains:
+        where = f" of {result['class']}" if result["class"] else ""
+        narrowed = " that matches" if args.selector or args.image else ""
+        unread = unchecked or any(each["kind"] != "caution" for each in result["warnings"])
+        verdict = "was found to be" if unread else "is"
+        others = "" if args.system or args.image else ", leaving aside the system's own hooks"
+        page.prose(bold(f"No method{where}{narrowed} {verdict} swizzled{others}."))
+    elif len(chains) > 1:
+        page.prose(bold(_overview(chains)))
+    for chain in chains:
+        _chain(page, chain)
+    if unchecked:
+        page.paragraph(
+            f"{count(unchecked, 'method')} could not be checked for swizzling: there is no symbol, "
+            "matching file on disk or side table to compare with."
+        )
+    page.narrow(len(page.lines), "give a class, -s SELECTOR or -m IMAGE")
+
+
+COMMAND = Command(
+    name="swizzles",
+    operand="[CLASS]",
+    question=Question.METHODS,
+    summary="Show whose hooks run for each swizzled method, in call order.",
+    details=(
+        "Each hook's machine code is read to find what it calls next. A link that is reached "
+        "through a variable, or by a library's convention, is marked as inferred. Harmful swizzles "
+        "come first. A class brings in the hooks that it inherits, and the subclasses that KVO and "
+        "the like have made for it."
+    ),
+    examples=("", "UIViewController", "HomeScreen -s viewDidAppear:", "-m Analytics"),
+    query=lambda scope, args: call(
+        scope, args.operand, selector=args.selector, image=args.image, system=args.system
+    ),
+    text=text,
+    options=(
+        Option(("-s", "--selector"), "only this selector, or those that match a pattern", "GLOB"),
+        IMAGE,
+        Option(("--system",), "include the system's hooks on its own methods"),
+    ),
+)
