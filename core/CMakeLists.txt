@@ -38,6 +38,7 @@ objcscope_layer(analysis/sends values)
 objcscope_layer(analysis/frames sends)
 objcscope_layer(analysis/launch sends)
 objcscope_layer(analysis/heap values)
-objcscope_layer(query frames launch heap)
+objcscope_layer(analysis/threads launch heap)
+objcscope_layer(query frames threads)
 
 include(query/registry.cmake)

@@ -1,7 +1,7 @@
 // One page of a thread's stack of autoreleased objects.
 #pragma once
 
-#include "objc4/runtime.h"
+#include "objc4/pthread_s.h"
 
 namespace objcscope {
 
@@ -23,6 +23,17 @@ struct AutoreleasePoolPage {
   /// Absent unless the `size` bytes at `address` are such a page.
   static std::optional<AutoreleasePoolPage> at(Runtime& runtime, uint64_t address, uint64_t size);
   std::vector<Entry> entries(Runtime& runtime) const;
+
+  /// Adds the thread's pages, newest first. Throws at one that is damaged.
+  static void of_thread(Runtime& runtime, const pthread_s& thread,
+                        std::vector<AutoreleasePoolPage>& pages);
+  /// Whether it has opened one pool, which has yet to need a page.
+  static bool has_only_empty_pool(Runtime& runtime, const pthread_s& thread);
+  /// Whether this runtime keeps a thread's latest autorelease out of the pages, in case the caller
+  /// claims it. That is so on arm64 from 866.9.
+  static bool defers_latest(const Layout& layout);
+  /// That autorelease, which belongs to the newest pool.
+  static std::optional<Entry> pending(Runtime& runtime, const pthread_s& thread);
 };
 
 }  // namespace objcscope

@@ -13,19 +13,8 @@ namespace {
 InitializeState state_of(Inspector& inspector, const Class& cls) {
   const objc_class* meta = inspector.classes.side(cls, Side::class_);
   if (meta != nullptr && meta->has(class_rw_t::RW_INITIALIZED)) return InitializeState::initialized;
-  const bool initializing = meta != nullptr && meta->has(class_rw_t::RW_INITIALIZING);
-  return initializing ? InitializeState::initializing : InitializeState::uninitialized;
-}
-
-bool is_initializing(Inspector& inspector, const Class& cls) {
-  bool initializing = false;
-  inspector.report.attempt(
-      cls.name, [&] { initializing = state_of(inspector, cls) == InitializeState::initializing; });
-  return initializing;
-}
-
-Lookup initialize_of(Inspector& inspector, const Class& cls) {
-  return inspector.methods.lookup(inspector.classes.chain(cls, Side::class_), "initialize");
+  return is_initializing(inspector, cls) ? InitializeState::initializing
+                                         : InitializeState::uninitialized;
 }
 
 InitializeEntry entry_for(Inspector& inspector, const Class& cls,
@@ -63,20 +52,7 @@ InitializeEntry entry_for(Inspector& inspector, const Class& cls,
 }
 
 std::vector<ThreadInInitialize> find_threads(Inspector& inspector) {
-  const std::vector<const Class*>& all = inspector.classes.all();
-  std::vector<uint64_t> metaclasses;
-  for (const Class* cls : all) {
-    if (cls->data && cls->data->is_realized()) metaclasses.push_back(cls->data->isa);
-  }
-  objc_class::prefetch(inspector, metaclasses);
-  std::vector<Initializing> initializing;
-  for (const Class* cls : all) {
-    if (!inspector.classes.is_realized(*cls) || !is_initializing(inspector, *cls)) continue;
-    const Lookup lookup = initialize_of(inspector, *cls);
-    initializing.push_back(
-        {cls, lookup.winner() != nullptr ? inspector.methods.imp(*lookup.winner()) : 0});
-  }
-  return threads_in_initialize(inspector, initializing);
+  return threads_in_initialize(inspector, initializing_classes(inspector));
 }
 
 std::optional<std::string> name_of(const Class* cls) {

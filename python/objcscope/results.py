@@ -1092,6 +1092,70 @@ class LoadResult(Envelope, _LoadResult):
     pass
 
 
+SyncKind = Literal[
+    "synchronized",
+    "initialize",
+]
+
+LockInfo = TypedDict(
+    "LockInfo",
+    {
+        "kind": SyncKind,
+        "class": Optional[str],
+        "address": str,
+        "is_class": bool,
+        "held": bool,
+        "holder": Optional[int],
+        "abandoned": bool,
+        "entries": int,
+        "waiters": list[int],
+        "unknown_waiters": int,
+    },
+)
+
+Deadlock = TypedDict(
+    "Deadlock",
+    {
+        "threads": list[int],
+        "locks": list[int],
+        "behind": list[int],
+    },
+)
+
+OwnFrame = TypedDict(
+    "OwnFrame",
+    {
+        "frame": int,
+        "function": Optional[str],
+        "source": Optional[str],
+        "image": Optional[str],
+    },
+)
+
+ThreadPlace = TypedDict(
+    "ThreadPlace",
+    {
+        "thread": int,
+        "main": bool,
+        "calling": Optional[str],
+        "frames": list[OwnFrame],
+    },
+)
+
+_LocksResult = TypedDict(
+    "_LocksResult",
+    {
+        "locks": list[LockInfo],
+        "deadlocks": list[Deadlock],
+        "threads": list[ThreadPlace],
+    },
+)
+
+
+class LocksResult(Envelope, _LocksResult):
+    pass
+
+
 MethodFormat = Literal[
     "pointers",
     "relative-selref",
@@ -1283,6 +1347,53 @@ _ObjectResult = TypedDict(
 
 
 class ObjectResult(Envelope, _ObjectResult):
+    pass
+
+
+PooledClass = TypedDict(
+    "PooledClass",
+    {
+        "name": str,
+        "count": int,
+        "objects": int,
+        "bytes": int,
+        "example": str,
+    },
+)
+
+FreedInPool = TypedDict(
+    "FreedInPool",
+    {
+        "address": str,
+        "class": Optional[str],
+    },
+)
+
+ThreadPools = TypedDict(
+    "ThreadPools",
+    {
+        "thread": Optional[int],
+        "pools": int,
+        "count": int,
+        "objects": int,
+        "counts": list[int],
+        "without_pool": int,
+        "piled_up": bool,
+        "classes": list[PooledClass],
+        "freed": list[FreedInPool],
+        "place": Optional[ThreadPlace],
+    },
+)
+
+_PoolsResult = TypedDict(
+    "_PoolsResult",
+    {
+        "threads": list[ThreadPools],
+    },
+)
+
+
+class PoolsResult(Envelope, _PoolsResult):
     pass
 
 

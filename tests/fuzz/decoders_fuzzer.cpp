@@ -6,6 +6,7 @@
 #include "objc4/AutoreleasePoolPage.h"
 #include "objc4/NXMapTable.h"
 #include "objc4/SideTable.h"
+#include "objc4/SyncData.h"
 #include "objc4/associations.h"
 #include "objc4/cache_t.h"
 #include "objc4/category_t.h"
@@ -174,6 +175,15 @@ constexpr auto kDecoders = std::to_array<void (*)(Runtime&)>({
     [](Runtime& r) { SideTable::all_weak_referrers(r); },
     [](Runtime& r) {
       if (const auto page = AutoreleasePoolPage::at(r, kStart, Memory::kPageSize)) page->entries(r);
+    },
+    [](Runtime& r) { PthreadList::read(r); },
+    [](Runtime& r) { pthread_s{kStart}.initializing(r); },
+    [](Runtime& r) { SyncData::all(r); },
+    [](Runtime& r) { SyncData::of_thread(r, {kStart}); },
+    [](Runtime& r) {
+      std::vector<AutoreleasePoolPage> pages;
+      AutoreleasePoolPage::pending(r, {kStart});
+      AutoreleasePoolPage::of_thread(r, {kStart}, pages);
     },
 });
 

@@ -108,10 +108,15 @@ def test_a_deadlock_names_who_waits_for_whom(setup):
         assert "deadlock" in session.text("initialize").lower()
 
 
-def test_without_libobjcs_symbols_waits_are_unavailable_and_not_absent(setup):
-    bare = replace(setup, variant=replace(setup.variant, local_symbols=False))
+def test_without_libobjcs_symbols_waits_are_found_or_unavailable_and_never_absent(setup):
+    release = "818.2" if setup.host == "gdb" else setup.variant.release
+    bare = replace(setup, variant=replace(setup.variant, release=release, local_symbols=False))
     with bare.debug(image("initialize", "deadlock")) as session:
         session.run_to("deadlocked")
         result = session.objc("initialize")
         assert sorted(column(result["threads"], "inside")) == [["Base"], ["Other"]]
-        assert any("deadlocks: unavailable" in each["message"] for each in result["warnings"])
+        has_locks = bare.variant.since("906")
+        assert column(result["threads"], "deadlocked") == [has_locks] * 2
+        for answer in (result, session.objc("locks")):
+            messages = column(answer["warnings"], "message")
+            assert any("deadlocks: unavailable" in each for each in messages) != has_locks

@@ -3,6 +3,7 @@
 #include "analysis/heap/edges.h"
 #include "analysis/heap/words.h"
 #include "analysis/heap/written_memory.h"
+#include "analysis/space/thread_records.h"
 #include "objc4/AutoreleasePoolPage.h"
 
 namespace objcscope {
@@ -69,6 +70,19 @@ class Finder {
     }
   }
 
+  void add_pending_autoreleases() {
+    if (!AutoreleasePoolPage::defers_latest(inspector_.layout)) return;
+    const auto list = PthreadList::read(inspector_);
+    if (!list) return;
+    for (const pthread_s& thread : list->threads) {
+      const auto pending = AutoreleasePoolPage::pending(inspector_, thread);
+      if (!pending) continue;
+      // A thread's record lies among the globals or on its stack.
+      std::erase_if(roots, [&](const HeapRoot& root) { return root.at == pending->address; });
+      add(pending->object, {RootKind::pool, 0, pending->address, thread.address});
+    }
+  }
+
   void add_thread(const ThreadStack& stack) {
     scan(stack.live, stack.end, RootKind::stack, stack.thread);
     for (uint64_t number = 0;; ++number) {
@@ -118,22 +132,6 @@ class Finder {
   const References& references_;
 };
 
-// A thread's own record lies at the top of its stack, except for the main thread's.
-std::optional<uint32_t> thread_of(Inspector& inspector, uint64_t pthread) {
-  const std::vector<Thread>& threads = inspector.stacks.threads();
-  if (threads.size() == 1 || (!threads.empty() && inspector.images.at(pthread)))
-    return threads[0].id;
-  for (const Thread& thread : threads) {
-    const auto sp = inspector.stacks.pointer({thread.id, 0}, "sp");
-    const auto region = sp && *sp < pthread ? inspector.target.region_at(*sp) : std::nullopt;
-    if (inspector.target.read_register({thread.id, 0}, "fs_base") == pthread ||
-        (region && region->contains(pthread))) {
-      return thread.id;
-    }
-  }
-  return {};
-}
-
 std::string in_frame(const HeapRootInfo& info) {
   const std::string thread = "thread " + std::to_string(*info.thread);
   if (!info.frame) return "the stack of " + thread;
@@ -154,6 +152,7 @@ std::vector<HeapRoot> find_roots(Inspector& inspector, const Heap& heap,
     inspector.report.poll("reading stacks", done++, stacks.size());
     finder.add_thread(stack);
   }
+  finder.add_pending_autoreleases();
   return std::move(finder.roots);
 }
 
@@ -177,7 +176,8 @@ HeapRootInfo describe_root(Inspector& inspector, const HeapRoot& root) {
       break;
     }
     case RootKind::pool:
-      info.thread = thread_of(inspector, root.key);
+      if (const auto record = pthread_s::at(inspector, root.key))
+        info.thread = thread_of(inspector.stacks, *record);
       info.description =
           "an autorelease pool" + (info.thread ? " of thread " + std::to_string(*info.thread) : "");
       break;

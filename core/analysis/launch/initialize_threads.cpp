@@ -1,6 +1,8 @@
 #include "analysis/launch/initialize_threads.h"
 
 #include "analysis/sends/evaluate.h"
+#include "analysis/space/thread_records.h"
+#include "objc4/SyncData.h"
 
 namespace objcscope {
 namespace {
@@ -78,7 +80,75 @@ void find_wait(Inspector& inspector, Candidates candidates, ThreadInInitialize& 
   if (thread.waiting && candidates.size() == 1) thread.waits_for = candidates[0].cls;
 }
 
+// False if the records are not there to say.
+bool find_waits_in_records(Inspector& inspector, const Candidates& classes,
+                           std::vector<ThreadInInitialize>& threads) {
+  if (!SyncData::locks_initialize(inspector.layout)) return false;
+  const auto list = PthreadList::read(inspector);
+  if (!list || !list->complete) return false;
+  return inspector.report.attempt("the threads' locks", [&] {
+    for (const pthread_s& record : list->threads) {
+      for (const SyncData& lock : SyncData::of_thread(inspector, record)) {
+        if (lock.kind != SyncKind::initialize || lock.is_held_by(record)) continue;
+        const auto id = thread_of(inspector.stacks, record);
+        const auto thread = std::ranges::find(threads, id, &ThreadInInitialize::id);
+        const auto cls = std::ranges::find(classes, lock.object, [](const Initializing& each) {
+          return each.cls->data ? each.cls->data->isa : 0;
+        });
+        if (thread == threads.end() || cls == classes.end()) continue;
+        thread->waiting = true;
+        thread->waits_for = cls->cls;
+      }
+    }
+  });
+}
+
+void find_waits_in_backtraces(Inspector& inspector, const Candidates& classes,
+                              std::vector<ThreadInInitialize>& threads) {
+  for (ThreadInInitialize& thread : threads) {
+    const bool others = std::ranges::any_of(
+        threads, [&](const auto& each) { return &each != &thread && !each.inside.empty(); });
+    Candidates candidates = classes;
+    std::erase_if(candidates, [&](const Initializing& each) { return thread.is_inside(each.cls); });
+    if (others) find_wait(inspector, candidates, thread);
+  }
+}
+
 }  // namespace
+
+Lookup initialize_of(Inspector& inspector, const Class& cls) {
+  return inspector.methods.lookup(inspector.classes.chain(cls, Side::class_), "initialize");
+}
+
+Initializing Initializing::of(Inspector& inspector, const Class& cls) {
+  const Lookup lookup = initialize_of(inspector, cls);
+  return {&cls, lookup.winner() != nullptr ? inspector.methods.imp(*lookup.winner()) : 0};
+}
+
+bool is_initializing(Inspector& inspector, const Class& cls) {
+  bool initializing = false;
+  inspector.report.attempt(cls.name, [&] {
+    const objc_class* meta = inspector.classes.side(cls, Side::class_);
+    initializing = meta != nullptr && meta->has(class_rw_t::RW_INITIALIZING) &&
+                   !meta->has(class_rw_t::RW_INITIALIZED);
+  });
+  return initializing;
+}
+
+std::vector<Initializing> initializing_classes(Inspector& inspector) {
+  const std::vector<const Class*>& all = inspector.classes.all();
+  std::vector<uint64_t> metaclasses;
+  for (const Class* cls : all) {
+    if (cls->data && cls->data->is_realized()) metaclasses.push_back(cls->data->isa);
+  }
+  objc_class::prefetch(inspector, metaclasses);
+  std::vector<Initializing> found;
+  for (const Class* cls : all) {
+    if (inspector.classes.is_realized(*cls) && is_initializing(inspector, *cls))
+      found.push_back(Initializing::of(inspector, *cls));
+  }
+  return found;
+}
 
 std::vector<ThreadInInitialize> threads_in_initialize(Inspector& inspector,
                                                       const Candidates& classes) {
@@ -100,14 +170,9 @@ std::vector<ThreadInInitialize> threads_in_initialize(Inspector& inspector,
       std::erase_if(unclaimed, [&](const Initializing& each) { return each.cls == cls; });
     }
   }
-  for (ThreadInInitialize& thread : found) {
-    const bool others = std::ranges::any_of(
-        found, [&](const auto& each) { return &each != &thread && !each.inside.empty(); });
-    Candidates candidates = classes;
-    std::erase_if(candidates, [&](const Initializing& each) { return thread.is_inside(each.cls); });
-    if (others) find_wait(inspector, candidates, thread);
-  }
-  if (nameless && found.size() > 1) {
+  const bool recorded = found.size() < 2 || find_waits_in_records(inspector, classes, found);
+  if (!recorded) find_waits_in_backtraces(inspector, classes, found);
+  if (!recorded && nameless) {
     inspector.report.warn(ErrorKind::missing_symbol,
                           "waiting threads and deadlocks: unavailable, because libobjc's frames "
                           "have no names; load the device's symbols");

@@ -1,5 +1,5 @@
-// Which thread is in which +initialize, and which waits. The runtime keeps that in thread-local
-// storage, which debuggers do not offer, so it is worked out from the backtraces.
+// Which thread is in which +initialize, and which waits. The backtraces give the first. From 906 a
+// thread's own record says what it waits for; before that, only its backtrace does.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,14 @@ namespace objcscope {
 struct Initializing {
   const Class* cls;
   uint64_t imp;
+
+  static Initializing of(Inspector& inspector, const Class& cls);
 };
+
+Lookup initialize_of(Inspector& inspector, const Class& cls);
+bool is_initializing(Inspector& inspector, const Class& cls);
+/// It reads every class.
+std::vector<Initializing> initializing_classes(Inspector& inspector);
 
 /// A null class is one that the evidence does not single out.
 struct ThreadInInitialize {

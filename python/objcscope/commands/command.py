@@ -34,6 +34,7 @@ class Question(Enum):
     LAUNCH = "In what order do +load and +initialize run?"
     MEMORY = "What is this object, or this address?"
     HEAP = "Why is this never freed?"
+    THREADS = "Why does it hang, or keep growing?"
     TOOL = "Is objcscope reading my process correctly?"
 
 

@@ -15,8 +15,10 @@ from objcscope.commands import (
     instances,
     leaks,
     load,
+    locks,
     methods,
     object,
+    pools,
     resolve,
     whatis,
 )
@@ -36,8 +38,10 @@ COMMANDS = {
     "instances": instances.COMMAND,
     "leaks": leaks.COMMAND,
     "load": load.COMMAND,
+    "locks": locks.COMMAND,
     "methods": methods.COMMAND,
     "object": object.COMMAND,
+    "pools": pools.COMMAND,
     "resolve": resolve.COMMAND,
     "whatis": whatis.COMMAND,
 }
@@ -60,7 +64,9 @@ class Commands:
     instances = instances.call
     leaks = leaks.call
     load = load.call
+    locks = locks.call
     methods = methods.call
     object = object.call
+    pools = pools.call
     resolve = resolve.call
     whatis = whatis.call

@@ -1,0 +1,199 @@
+#include "analysis/threads/lock_graph.h"
+
+#include <algorithm>
+
+#include "analysis/launch/initialize_threads.h"
+#include "analysis/space/thread_records.h"
+#include "analysis/values/receiver.h"
+
+namespace objcscope {
+namespace {
+
+// A failed objc_sync_try_enter leaves the same note in a thread's record that a wait does.
+bool may_be_entering(Inspector& inspector, uint32_t thread) {
+  constexpr uint32_t kDeepest = 32;
+  bool under_own_code = false;
+  for (uint32_t index = 0; index < kDeepest; ++index) {
+    const Frame* frame = inspector.stacks.at({thread, index});
+    if (frame == nullptr) break;
+    const auto image = inspector.images.at(inspector.strip(frame->pc));
+    if (image != inspector.libobjc.image) {
+      under_own_code |= image && !inspector.images.is_system(*image);
+    } else if (!under_own_code || frame->function.find("sync_enter") != std::string::npos) {
+      return true;
+    }
+  }
+  return !under_own_code;
+}
+
+LockInfo describe_lock(Inspector& inspector, const SyncData& data) {
+  LockInfo lock{.kind = data.kind, .address = data.object, .held = data.owner != 0};
+  lock.entries = lock.held ? data.entries : 0;
+  if (data.kind == SyncKind::initialize) {
+    const Class* meta = inspector.classes.as_class(data.object);
+    const Class* cls = meta != nullptr ? inspector.classes.nonmeta(*meta) : nullptr;
+    lock.is_class = true;
+    if (cls != nullptr) lock.class_ = cls->name, lock.address = cls->address;
+  } else if (const auto object = probe([&] { return identify(inspector, data.object); });
+             object && object->is_object()) {
+    lock.class_ = object->name;
+    lock.is_class = object->side == Side::class_;
+  }
+  return lock;
+}
+
+class LockFinder {
+ public:
+  LockFinder(Inspector& inspector, const std::optional<PthreadList>& list)
+      : inspector_(inspector), list_(list) {}
+
+  void add_table(const std::vector<SyncData>& table) {
+    for (const SyncData& data : table) {
+      if (list_) {
+        lock_for(data);
+      } else if (data.kind == SyncKind::synchronized) {
+        lock_for(data).unknown_waiters = data.threads - (data.owner != 0 ? 1 : 0);
+      }
+    }
+  }
+
+  void add_thread(const pthread_s& record) {
+    const std::vector<SyncData> noted = SyncData::of_thread(inspector_, record);
+    const SyncData* wanted = nullptr;
+    for (const SyncData& data : noted) {
+      lock_for(data);
+      if (!data.is_held_by(record)) wanted = &data;
+    }
+    if (wanted == nullptr) return;
+    const auto thread = thread_of(inspector_.stacks, record);
+    if (!thread) {
+      ++lock_for(*wanted).unknown_waiters;
+      warn_of_unlisted(record);
+    } else if (wanted->kind == SyncKind::initialize || may_be_entering(inspector_, *thread)) {
+      lock_for(*wanted).waiters.push_back(*thread);
+    }
+  }
+
+  // Before 906, +initialize has no lock: a thread lists its classes, and only a backtrace shows a
+  // wait. Without the threads' records, the backtraces have to show both.
+  void add_initializers() {
+    std::vector<Initializing> classes;
+    std::map<const Class*, std::optional<uint32_t>> holders;
+    if (!list_) classes = initializing_classes(inspector_);
+    for (const pthread_s& record : list_ ? list_->threads : std::vector<pthread_s>()) {
+      inspector_.report.attempt("the classes that a thread is initializing", [&] {
+        for (const uint64_t meta : record.initializing(inspector_)) {
+          const Class* cls = inspector_.classes.nonmeta(inspector_.classes.at(meta));
+          if (cls == nullptr) corrupt(meta, "metaclass", "has no class");
+          if (holders.emplace(cls, thread_of(inspector_.stacks, record)).second)
+            classes.push_back(Initializing::of(inspector_, *cls));
+        }
+      });
+    }
+    const std::vector<ThreadInInitialize> threads = threads_in_initialize(inspector_, classes);
+    for (const Initializing& each : classes) {
+      LockInfo lock{SyncKind::initialize, each.cls->name, each.cls->address, true};
+      lock.holder = holders[each.cls];
+      for (const ThreadInInitialize& thread : threads) {
+        if (!lock.holder && thread.is_inside(each.cls)) lock.holder = thread.id;
+        if (thread.waits_for == each.cls) lock.waiters.push_back(thread.id);
+      }
+      locks.push_back(std::move(lock));
+    }
+    for (const ThreadInInitialize& thread : threads) {
+      if (!thread.waiting || thread.waits_for != nullptr) continue;
+      inspector_.report.warn(ErrorKind::unsupported,
+                             "thread " + std::to_string(thread.id) +
+                                 " waits for a +initialize, but its backtrace does not say whose");
+    }
+  }
+
+  std::vector<LockInfo> locks;
+
+ private:
+  LockInfo& lock_for(const SyncData& data) {
+    const auto [known, added] = indices_.try_emplace(data.address, locks.size());
+    if (!added) return locks[known->second];
+    LockInfo& lock = locks.emplace_back(describe_lock(inspector_, data));
+    if (!list_ || !lock.held) return lock;
+    const auto owner = std::ranges::find_if(
+        list_->threads, [&](const pthread_s& record) { return data.is_held_by(record); });
+    if (owner == list_->threads.end()) {
+      lock.abandoned = list_->complete;
+    } else {
+      lock.holder = thread_of(inspector_.stacks, *owner);
+      if (!lock.holder) warn_of_unlisted(*owner);
+    }
+    return lock;
+  }
+
+  void warn_of_unlisted(const pthread_s& record) {
+    inspector_.report.warn(ErrorKind::unsupported,
+                           "the thread whose pthread_t is " + hex(record.address) +
+                               " uses a lock, but is not one that the debugger lists",
+                           record.address);
+  }
+
+  Inspector& inspector_;
+  const std::optional<PthreadList>& list_;
+  std::unordered_map<uint64_t, size_t> indices_;
+};
+
+}  // namespace
+
+LockGraph::LockGraph(Inspector& inspector) {
+  const auto list = PthreadList::read(inspector);
+  const auto table = SyncData::all(inspector);
+  LockFinder finder(inspector, list);
+  if (table) finder.add_table(*table);
+  if (list) {
+    for (const pthread_s& record : list->threads)
+      inspector.report.attempt("a thread's locks", [&] { finder.add_thread(record); });
+    if (!list->threads.empty()) main_thread = thread_of(inspector.stacks, list->threads.front());
+  } else {
+    inspector.report.warn(
+        ErrorKind::missing_symbol,
+        std::string(table ? "who holds and who waits for @synchronized" : "@synchronized locks") +
+            ": unavailable, because libpthread's list of threads was not found" +
+            inspector.advice_on_gaps());
+  }
+  if (!list || !SyncData::locks_initialize(inspector.layout)) finder.add_initializers();
+  locks = std::move(finder.locks);
+  for (LockInfo& lock : locks) std::ranges::sort(lock.waiters);
+  std::ranges::sort(locks, {}, [](const LockInfo& lock) {
+    const auto waiting = static_cast<int64_t>(lock.waiters.size()) + lock.unknown_waiters;
+    return std::tuple(-waiting, lock.holder, lock.class_, lock.address.value);
+  });
+}
+
+std::vector<Deadlock> LockGraph::deadlocks() const {
+  std::map<uint32_t, uint32_t> wanted;  // A thread waits for one lock at most.
+  for (uint32_t index = 0; index < locks.size(); ++index) {
+    for (const uint32_t waiter : locks[index].waiters) wanted[waiter] = index;
+  }
+  std::vector<Deadlock> found;
+  std::map<uint32_t, std::optional<size_t>> fate;  // The deadlock that a thread's wait ends in.
+  for (const auto& [start, lock] : wanted) {
+    std::vector<uint32_t> path;
+    std::optional<uint32_t> at = start;
+    for (; at && wanted.contains(*at) && fate.try_emplace(*at).second;
+         at = locks[wanted[*at]].holder) {
+      path.push_back(*at);
+    }
+    if (!at || !wanted.contains(*at)) continue;
+    const auto cycle = std::ranges::find(path, *at);
+    const auto end = cycle != path.end() ? found.size() : fate[*at];
+    if (cycle != path.end()) {
+      Deadlock& deadlock = found.emplace_back(Deadlock{{cycle, path.end()}});
+      std::ranges::rotate(deadlock.threads, std::ranges::min_element(deadlock.threads));
+      for (const uint32_t thread : deadlock.threads) deadlock.locks.push_back(wanted[thread]);
+    }
+    if (!end) continue;
+    found[*end].behind.insert(found[*end].behind.end(), path.begin(), cycle);
+    for (const uint32_t thread : path) fate[thread] = end;
+  }
+  for (Deadlock& deadlock : found) std::ranges::sort(deadlock.behind);
+  return found;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,41 @@
+// Who holds and who waits for the locks of @synchronized and +initialize, and the cycles in that.
+#pragma once
+
+#include "analysis/inspector/inspector.h"
+#include "objc4/SyncData.h"
+
+namespace objcscope {
+
+struct LockInfo {
+  SyncKind kind;  ///< What takes the lock.
+  /// The class of the object, or the class itself if `is_class`. Null if it is no longer an object.
+  std::optional<std::string> class_;
+  Address address;        ///< The object, or the class.
+  bool is_class = false;  ///< It is the lock of a class, and not of an instance.
+  bool held = true;       ///< False in the moment between one holder and the next.
+  /// The debugger's number for the thread that holds it. Null if none does, or it is not known.
+  std::optional<uint32_t> holder;
+  bool abandoned = false;         ///< Its holder has exited, so it will never be free.
+  uint32_t entries = 1;           ///< How many times the holder has entered it.
+  std::vector<uint32_t> waiters;  ///< The threads that wait for it.
+  uint32_t unknown_waiters = 0;   ///< How many more wait, whose threads could not be told.
+  OBJCSCOPE_FIELDS(LockInfo, kind, class_, address, is_class, held, holder, abandoned, entries,
+                   waiters, unknown_waiters)
+};
+
+struct Deadlock {
+  std::vector<uint32_t> threads;  ///< Each waits for the next, and the last for the first.
+  std::vector<uint32_t> locks;    ///< What each waits for, as an index into the result's `locks`.
+  std::vector<uint32_t> behind;   ///< Other threads that wait for one of these, directly or not.
+  OBJCSCOPE_FIELDS(Deadlock, threads, locks, behind)
+};
+
+struct LockGraph {
+  std::vector<LockInfo> locks;  ///< Those with most waiters first.
+  std::optional<uint32_t> main_thread;
+
+  explicit LockGraph(Inspector& inspector);
+  std::vector<Deadlock> deadlocks() const;
+};
+
+}  // namespace objcscope

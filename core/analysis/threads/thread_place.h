@@ -1,0 +1,29 @@
+// Where in the user's own code a thread stands.
+#pragma once
+
+#include "analysis/inspector/inspector.h"
+
+namespace objcscope {
+
+struct OwnFrame {
+  uint32_t frame;                       ///< Its number in the thread's backtrace.
+  std::optional<std::string> function;  ///< Null if its image is stripped.
+  std::optional<std::string> source;    ///< As "App.m:24", if there is debug info.
+  std::optional<std::string> image;     ///< The image that has its code.
+  OBJCSCOPE_FIELDS(OwnFrame, frame, function, source, image)
+};
+
+struct ThreadPlace {
+  uint32_t thread;    ///< The debugger's number for the thread.
+  bool main = false;  ///< It is known to be the main thread.
+  /// The system's function that the first of `frames` has called, or with no such frame, the
+  /// innermost.
+  std::optional<std::string> calling;
+  std::vector<OwnFrame> frames;  ///< The innermost few that are outside the system.
+  OBJCSCOPE_FIELDS(ThreadPlace, thread, main, calling, frames)
+};
+
+/// For a thread that `waits_in_libobjc`, what libobjc has called is left out, whoever owns it.
+ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main, bool waits_in_libobjc = false);
+
+}  // namespace objcscope

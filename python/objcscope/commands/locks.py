@@ -1,0 +1,188 @@
+"""`objc locks`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from objcscope.commands.command import Command, Question
+from objcscope.render import threads
+from objcscope.render.page import Page, bad, bold, count, dim, folded, series
+from objcscope.source import Source
+
+if TYPE_CHECKING:
+    from objcscope.results import Deadlock, LockInfo, LocksResult
+
+_MOST_WAITERS = 6
+_ADVICE = {
+    frozenset(["synchronized"]): "Take these locks in the same order on every thread.",
+    frozenset(["initialize"]): (
+        "The first message to a class waits for its +initialize. Keep these from using each "
+        "other's class, or send one of them a message before the threads start."
+    ),
+    frozenset(["synchronized", "initialize"]): (
+        "The first message to a class waits for its +initialize. Take no lock inside "
+        "+initialize, or send the class a message before taking the lock."
+    ),
+}
+
+
+def call(scope: Source) -> LocksResult:
+    """Who holds and who waits for each lock of `@synchronized` and +initialize.
+
+    Example:
+        stuck = [each["threads"] for each in scope.locks()["deadlocks"]]
+    """
+    return scope.ask(COMMAND)
+
+
+def _lock(lock: LockInfo) -> str:
+    if lock["kind"] == "initialize":
+        return f"+[{lock['class'] or lock['address']} initialize]"
+    if lock["class"] is None:
+        return f"@synchronized({lock['address']}, no longer an object)"
+    return f"@synchronized({lock['class']} {'class' if lock['is_class'] else lock['address']})"
+
+
+def _holds(lock: LockInfo) -> str:
+    return "is running" if lock["kind"] == "initialize" else "holds"
+
+
+def _waiting(lock: LockInfo) -> int:
+    return len(lock["waiters"]) + lock["unknown_waiters"]
+
+
+class _Report:
+    def __init__(self, page: Page, result: LocksResult) -> None:
+        self.page = page
+        self.locks = result["locks"]
+        self.places = {each["thread"]: each for each in result["threads"]}
+
+    def name(self, thread: int | None) -> str:
+        return threads.name(thread, None if thread is None else self.places[thread])
+
+    def names(self, numbers: list[int]) -> str:
+        bare = [self.name(each).removeprefix("thread ") for each in numbers]
+        return f"thread{'s' * (len(bare) > 1)} {series(folded(bare, _MOST_WAITERS))}"
+
+    def deadlock(self, deadlock: Deadlock) -> None:
+        page, numbers = self.page, deadlock["threads"]
+        wanted = [self.locks[index] for index in deadlock["locks"]]
+        page.gap()
+        how = "each other" if len(numbers) == 2 else "one another"
+        page.prose(bad(f"Deadlock: {self.names(numbers)} wait for {how}, and will never go on."))
+        page.gap()
+        for index, thread in enumerate(numbers):
+            held = wanted[index - 1]
+            who = threads.capitalised(self.name(thread))
+            page.prose(f"{who} {_holds(held)} {_lock(held)}", 2, 2)
+            place = threads.where(self.places[thread])
+            page.prose(f"and waits for {_lock(wanted[index])} {place}", 4, 2)
+        page.paragraph(_ADVICE[frozenset(each["kind"] for each in wanted)])
+        if deadlock["behind"]:
+            page.paragraph(f"Stuck behind them: {self.names(deadlock['behind'])}.")
+
+    def abandoned(self, lock: LockInfo) -> None:
+        who = self.names(lock["waiters"]) if lock["waiters"] else "a thread"
+        self.page.paragraph(
+            bad(
+                f"Hang: {who} will wait for ever for {_lock(lock)}, because the thread that "
+                "held it exited without unlocking it."
+            )
+        )
+
+    def contention(self, is_complete: bool) -> None:
+        """The headline where nothing is stuck for good, as far as these locks show."""
+        verdict = "No deadlock among these locks" if is_complete else "The answer is incomplete"
+        if not self.locks:
+            verb = "No thread holds" if is_complete else f"{verdict}. No thread was seen to hold"
+            self.page.prose(bold(f"{verb} a lock of @synchronized or +initialize."))
+            return
+        waiting = sum(map(_waiting, self.locks))
+        waits = (
+            f"{count(waiting, 'thread waits', 'threads wait')}" if waiting else "no thread waits"
+        )
+        if not is_complete and not waiting:
+            waits = "no thread was seen to wait"
+        held = count(len(self.locks), "lock is", "locks are")
+        self.page.prose(bold(f"{verdict}: {held} in use, and {waits}."))
+
+    def _holder(self, lock: LockInfo) -> str:
+        if lock["holder"] is not None:
+            times = f", which entered it {lock['entries']} times" if lock["entries"] > 1 else ""
+            return f"held by {self.name(lock['holder'])}{times}"
+        if lock["abandoned"]:
+            return "held by a thread that has exited"
+        return "held by an unknown thread" if lock["held"] else "free at this moment"
+
+    def uncontended(self, locks: list[LockInfo]) -> None:
+        if locks:
+            self.page.heading("  With no thread seen to wait")
+            self.page.table(([_lock(each), self._holder(each)] for each in locks), indent=4)
+
+    def lock(self, lock: LockInfo) -> None:
+        page, now = self.page, ""
+        page.heading("  " + _lock(lock))
+        if lock["holder"] is not None:
+            place = self.places[lock["holder"]]
+            now = f", now {threads.where(place)}"
+            now += f", calling {place['calling']}" if place["calling"] and place["frames"] else ""
+        page.prose(self._holder(lock) + now, 4, 2)
+        for waiter in lock["waiters"][:_MOST_WAITERS]:
+            page.prose(f"{self.name(waiter)} waits {threads.where(self.places[waiter])}", 4, 2)
+        if others := _waiting(lock) - len(lock["waiters"][:_MOST_WAITERS]):
+            more = " more" if lock["waiters"] else ""
+            page.line(f"    {others:,}{more} {'thread waits' if others == 1 else 'threads wait'}")
+        self._queue_hint(lock)
+
+    def _queue_hint(self, lock: LockInfo) -> None:
+        """The commonest deadlock of all has a queue for its other half, which is not read."""
+        holder = lock["holder"]
+        calling = (holder is not None and self.places[holder]["calling"]) or ""
+        to_queue = "dispatch_sync" in calling or "dispatch_barrier_sync" in calling
+        if to_queue and any(self.places[each]["main"] for each in lock["waiters"]):
+            hint = f"If that {calling} is to the main queue, this is a deadlock."
+            self.page.prose(bad(hint), 4)
+
+
+def text(page: Page, result: LocksResult, args: Namespace) -> None:
+    report, locks = _Report(page, result), result["locks"]
+    for deadlock in result["deadlocks"]:
+        report.deadlock(deadlock)
+    abandoned = [each for each in locks if each["abandoned"] and _waiting(each)]
+    for lock in abandoned:
+        report.abandoned(lock)
+    stuck = bool(result["deadlocks"] or abandoned)
+    if not stuck:
+        report.contention(all(each["kind"] == "caution" for each in result["warnings"]))
+    told = {
+        index
+        for deadlock in result["deadlocks"]
+        for index in deadlock["locks"]
+        if _waiting(locks[index]) == 1
+    }
+    for index, lock in enumerate(locks):
+        if index not in told and _waiting(lock):
+            report.lock(lock)
+    report.uncontended([each for each in locks if not _waiting(each)])
+    if not stuck:
+        page.paragraph(
+            dim(
+                "Queues, semaphores and other locks are not read, and can hang a thread too."
+            )
+        )
+
+
+COMMAND = Command(
+    name="locks",
+    operand="",
+    question=Question.THREADS,
+    summary="Find a deadlock of @synchronized or +initialize.",
+    details=(
+        "It shows each deadlock first, with the line at which each thread waits, and then who "
+        "holds and who waits for every other lock in use. Pause the app while it hangs."
+    ),
+    examples=("",),
+    query=lambda scope, args: call(scope),
+    text=text,
+)
