@@ -20,6 +20,7 @@ from objcscope.source import Path, Progress, Source, Subject
 
 if TYPE_CHECKING:
     from objcscope import _core, results
+    from objcscope.breakpoints import Live
     from objcscope.commands.command import Command
     from objcscope.inputs.processes import Files
 
@@ -56,7 +57,12 @@ class Scope(Source, Commands):
         """
         from objcscope.hosts import lldb_target
 
-        return Scope(lambda: lldb_target.open_target(context), lldb_target.description())
+        def open_live() -> Live:
+            from objcscope.hosts import lldb_live
+
+            return lldb_live.open_live(context)
+
+        return Scope(lambda: lldb_target.open_target(context), lldb_target.description(), open_live)
 
     @staticmethod
     def from_gdb() -> Scope:
@@ -67,7 +73,12 @@ class Scope(Source, Commands):
         """
         from objcscope.hosts import gdb_target
 
-        return Scope(gdb_target.open_target, gdb_target.description())
+        def open_live() -> Live:
+            from objcscope.hosts import gdb_live
+
+            return gdb_live.open_live()
+
+        return Scope(gdb_target.open_target, gdb_target.description(), open_live)
 
 
 class _FileScope(Scope):

@@ -50,6 +50,8 @@ def _usage() -> str:
 
 
 def _query(command: Command, args: Namespace) -> Any:
+    if command.needs_live:
+        raise command.not_live()
     if args.core:
         from objcscope import launch
 
@@ -124,7 +126,10 @@ def main() -> int:
             raise Error(f"there is no command '{name}'; `objcscope --help` lists them")
         command = COMMANDS[name]
         if HELP_FLAGS.intersection(words):
-            return f"{command.summary}\n\n{command.help('objcscope', SOURCES)}\n"
+            in_shell = command.help("objcscope", SOURCES)
+            return (
+                f"{command.summary}\n\n{command.help('objc') if command.needs_live else in_shell}\n"
+            )
         args = arguments.parse("objcscope", command, arguments.rejoin(words), SOURCES)
         args.program = _program()
         result = _query(command, args)

@@ -10,6 +10,7 @@ from objcscope.errors import Error
 
 if TYPE_CHECKING:
     from objcscope import _core
+    from objcscope.breakpoints import Live
     from objcscope.commands.command import Command
     from objcscope.results import AuditResult, Side
 
@@ -43,8 +44,14 @@ def add_caution(result: Any, message: str) -> None:
 
 
 class Source:
-    def __init__(self, open_target: Callable[[], _core.Target], host: str) -> None:
+    def __init__(
+        self,
+        open_target: Callable[[], _core.Target],
+        host: str,
+        open_live: Callable[[], Live] | None = None,
+    ) -> None:
         self._open_target = open_target
+        self._open_live = open_live
         self.host = host
         self.runtime: str | None = None
         self.roots: dict[str, int] = {}
@@ -58,6 +65,12 @@ class Source:
     def request(self) -> _core.Request:
         """Opens the target."""
         return self._request_of(self._open_target())
+
+    def live(self, command: Command) -> Live:
+        """The program in the debugger, launched or not, for a command that sets breakpoints."""
+        if self._open_live is None:
+            raise command.not_live()
+        return self._open_live()
 
     def asker(self, command: Command) -> Callable[..., Any]:
         """Opens the target once, for a command that makes several queries, each by its name."""

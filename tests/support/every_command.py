@@ -6,7 +6,10 @@ from objcscope.commands.table import COMMANDS
 
 
 def every_command(cls: str, obj: str, selector: str, send: str | None = None) -> list[str]:
-    """Each with its operand, and also without where that is optional."""
+    """Each with its operand, and also without where that is optional.
+
+    Those that set breakpoints are left out: they answer on no core, and change what happens next.
+    """
     operands = {
         "": None,
         "N": None,
@@ -21,6 +24,8 @@ def every_command(cls: str, obj: str, selector: str, send: str | None = None) ->
     }
     lines = []
     for name, command in COMMANDS.items():
+        if command.needs_live:
+            continue
         operand = operands[command.operand.strip("[]")]
         if operand:
             lines.append(f"{name} {operand}")

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from objcscope.errors import Error
+
 if TYPE_CHECKING:
     from argparse import Namespace
 
@@ -48,10 +50,17 @@ class Command(NamedTuple):
     text: Callable[[Page, Any, Namespace], None]
     options: tuple[Option, ...] = ()
     reads_files: bool = False
+    #: It sets breakpoints, through `Source.live`, so it works on no core and in no shell.
+    needs_live: bool = False
     #: Another form of output, such as a picture, if the flags ask for one.
     other_form: Callable[[Any, Namespace], str | None] = lambda result, args: None
     #: In a shell.
     exit_status: Callable[[Any, Namespace], int] = lambda result, args: 0
+
+    def not_live(self) -> Error:
+        return Error(
+            f"`{self.name}` needs a live process; use `objc {self.name}` inside `objcscope lldb`"
+        )
 
     @property
     def takes_variable(self) -> bool:

@@ -39,12 +39,12 @@ def _output(command: str) -> str:
     return text_of(lambda: gdb.execute(command, to_string=True))
 
 
-def _path(objfile: gdb.Objfile) -> str:
+def path_of(objfile: gdb.Objfile) -> str:
     return text_of(lambda: objfile.filename)
 
 
 def _loaded_images() -> list[_Image]:
-    separate_debug = {_path(each) for each in gdb.objfiles() if each.owner is not None}
+    separate_debug = {path_of(each) for each in gdb.objfiles() if each.owner is not None}
     _, *parts = _OBJECT_FILE.split(_output("maint info sections -all-objects"))
     images = []
     for path, listing in zip(parts[::2], parts[1::2]):
@@ -101,6 +101,21 @@ def _symbol_table(path: str) -> dict[str, list[str]]:
     return table
 
 
+class Symbols:
+    """The symbols of object files that stay where they are."""
+
+    def __init__(self) -> None:
+        self._tables: dict[str, dict[str, list[str]]] = {}
+
+    def find(self, path: str, name: str) -> list[int]:
+        if path not in self._tables:
+            # GDB can only print a whole table, which for every image of a large app takes seconds.
+            if not _may_define(path, name):
+                return []
+            self._tables[path] = _symbol_table(path)
+        return [int(address, 16) for address in self._tables[path].get(name, ())]
+
+
 class _Loaded:
     """Unlike memory, all this changes only when an object file comes, goes or moves."""
 
@@ -117,17 +132,11 @@ class _Loaded:
             (path, path if os.path.isfile(path) else "", each.header)
             for path, each in zip(paths, self.images)
         ]
-        self.tables: dict[int, dict[str, list[str]]] = {}
+        self.symbols = Symbols()
         self.definitions: dict[str, list[int]] = {}
 
     def search(self, name: str, image: int) -> list[int]:
-        path = self.images[image].path
-        if image not in self.tables:
-            # GDB can only print a whole table, which for every image of a large app takes seconds.
-            if not _may_define(path, name):
-                return []
-            self.tables[image] = _symbol_table(path)
-        return [int(address, 16) for address in self.tables[image].get(name, ())]
+        return self.symbols.find(self.images[image].path, name)
 
 
 _last: _Loaded | None = None

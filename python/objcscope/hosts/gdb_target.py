@@ -31,12 +31,33 @@ def open_target() -> _core.Target:
         raise Error("there is no process; `run` to a breakpoint, attach, or load a core")
     if thread.is_running():
         raise Error("the process is running; stop it with `interrupt` or a breakpoint")
+    return open_stopped()
+
+
+def open_stopped() -> _core.Target:
+    """In a breakpoint's callback, GDB still says that every thread is running."""
+    return _core.host_target(GdbHost(arch()))
+
+
+def arch() -> str:
     architecture = gdb.selected_inferior().architecture().name()
     if architecture not in _ARCHITECTURES:
         raise Error(
             f"{architecture} is not supported; objcscope reads x86-64 and arm64", "unsupported"
         )
-    return _core.host_target(GdbHost(_ARCHITECTURES[architecture]))
+    return _ARCHITECTURES[architecture]
+
+
+def backtrace(limit: int) -> list[gdb.Frame]:
+    frames = []
+    try:
+        frame = gdb.newest_frame()
+        while frame is not None:
+            frames.append(frame)
+            frame = frame.older() if len(frames) < limit else None
+    except gdb.error:
+        pass  # A damaged stack ends here.
+    return frames
 
 
 def _register(frame: gdb.Frame, name: str) -> int | None:
@@ -112,7 +133,8 @@ class GdbHost:
 
     @cached_property
     def _threads(self) -> dict[int, gdb.InferiorThread]:
-        return {each.num: each for each in self._inferior.threads() if each.is_stopped()}
+        threads = self._inferior.threads()
+        return {each.num: each for each in threads if each.is_stopped() or each is self._thread}
 
     @contextmanager
     def _in_thread(self, number: int) -> Iterator[None]:
@@ -129,22 +151,10 @@ class GdbHost:
                     self._thread.switch()
                     selected.select()
 
-    @staticmethod
-    def _backtrace(limit: int) -> list[gdb.Frame]:
-        frames = []
-        try:
-            frame = gdb.newest_frame()
-            while frame is not None:
-                frames.append(frame)
-                frame = frame.older() if len(frames) < limit else None
-        except gdb.error:
-            pass  # A damaged stack ends here.
-        return frames
-
     @contextmanager
     def _frame(self, thread: int, index: int) -> Iterator[gdb.Frame | None]:
         with self._in_thread(thread):
-            frames = self._backtrace(index + 1)
+            frames = backtrace(index + 1)
             yield frames[index] if index < len(frames) else None
 
     def stop_signal(self, thread: int) -> str:
@@ -172,7 +182,7 @@ class GdbHost:
                     gdb_images.text_of(frame.name),
                     frame.type() in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME),
                 )
-                for frame in self._backtrace(limit)
+                for frame in backtrace(limit)
             ]
 
     def selected_frame(self) -> tuple[int, int] | None:

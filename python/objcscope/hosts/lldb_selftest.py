@@ -12,14 +12,20 @@ import lldb
 from objcscope.errors import Error
 from objcscope.hosts import lldb as registration
 
+_BEFORE_LAUNCH = "before launch"  # A check may give this as its stop.
 
-def _launch(debugger: Any, program: str, facts: Path) -> Any:
+
+def _create(debugger: Any, program: str) -> Any:
     debugger.SetAsync(False)
     error = lldb.SBError()
     target = debugger.CreateTarget(program, None, None, True, error)
     if not target.IsValid():
         raise Error(f"LLDB cannot open the program: {error.GetCString()}")
-    target.BreakpointCreateByName("stop_here", os.path.basename(program))
+    return target
+
+
+def _launch(target: Any, facts: Path) -> Any:
+    error = lldb.SBError()
     options = lldb.SBLaunchInfo(None)
     # Not LLDB's default, which also switches address randomisation off: containers forbid that.
     options.SetLaunchFlags(lldb.eLaunchFlagDebug)
@@ -30,13 +36,11 @@ def _launch(debugger: Any, program: str, facts: Path) -> Any:
     return process
 
 
-def _ask(debugger: Any, frame: Any, question: str) -> dict[str, Any]:
-    process = frame.GetThread().GetProcess()
+def _ask(debugger: Any, context: Any, question: str) -> dict[str, Any]:
+    process = context.GetProcess()
     stops = process.GetStopID(True)  # Counts the stops that end an expression, too.
     result = lldb.SBCommandReturnObject()
-    debugger.GetCommandInterpreter().HandleCommand(
-        f"objcscope {question} --json", lldb.SBExecutionContext(frame), result
-    )
+    debugger.GetCommandInterpreter().HandleCommand(f"objcscope {question} --json", context, result)
     return {
         "json": result.GetOutput() if result.Succeeded() else None,
         "error": (result.GetError() or "").removeprefix("error: ").strip(),
@@ -44,8 +48,28 @@ def _ask(debugger: Any, frame: Any, question: str) -> dict[str, Any]:
     }
 
 
+def _note_stop(thread: Any, facts: Path) -> None:
+    """At a breakpoint that a command set: the fact `breakpoint`, with its function and receiver."""
+    frame = thread.GetFrameAtIndex(0)
+    receiver = frame.FindRegister("arg1").GetValueAsUnsigned()
+    with facts.open("a", encoding="utf-8") as file:
+        file.write(f"breakpoint\t{frame.GetSymbol().GetName()}\t{receiver:#x}\n")
+
+
 def _run(debugger: Any, program: str, facts: Path, plan: list[list[str]], replies: Any) -> None:
-    process = _launch(debugger, program, facts)
+    def ask_all(label: str, context: Any, rows: list[list[str]]) -> None:
+        for stop, question, each in plan:
+            if stop == label:
+                for subject in [row[1] for row in rows if row[0] == each] if each else [""]:
+                    reply = _ask(debugger, context, question.format(subject))
+                    replies.append(
+                        {"stop": stop, "question": question, "subject": subject, **reply}
+                    )
+
+    target = _create(debugger, program)
+    own = target.BreakpointCreateByName("stop_here", os.path.basename(program))
+    ask_all(_BEFORE_LAUNCH, lldb.SBExecutionContext(target), [])
+    process = _launch(target, facts)
     while process.GetState() == lldb.eStateStopped:
         at_breakpoint = (
             each for each in process if each.GetStopReason() == lldb.eStopReasonBreakpoint
@@ -55,14 +79,12 @@ def _run(debugger: Any, program: str, facts: Path, plan: list[list[str]], replie
             thread = process.GetSelectedThread()
             where = thread.GetFrameAtIndex(0).GetFunctionName()
             raise Error(f"the program stopped in {where}: {thread.GetStopDescription(200)}")
-        rows = [line.split("\t") for line in facts.read_text("utf-8", "replace").splitlines()]
-        for stop, question, each in plan:
-            if rows[-1] == ["stop", stop]:
-                for subject in [row[1] for row in rows if row[0] == each] if each else [""]:
-                    reply = _ask(debugger, thread.GetFrameAtIndex(1), question.format(subject))
-                    replies.append(
-                        {"stop": stop, "question": question, "subject": subject, **reply}
-                    )
+        if own.FindLocationByAddress(thread.GetFrameAtIndex(0).GetPC()).IsValid():
+            rows = [line.split("\t") for line in facts.read_text("utf-8", "replace").splitlines()]
+            label = next(row[1] for row in reversed(rows) if row[0] == "stop")
+            ask_all(label, lldb.SBExecutionContext(thread.GetFrameAtIndex(1)), rows)
+        else:
+            _note_stop(thread, facts)
         process.Continue()
     if process.GetState() != lldb.eStateExited or process.GetExitStatus():
         status = f"{process.GetExitStatus()} {process.GetExitDescription() or ''}".strip()

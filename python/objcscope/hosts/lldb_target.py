@@ -22,13 +22,24 @@ def description() -> str:
     return f"{version} ({'C++ plugin' if plugin_loaded else 'Python host'})"
 
 
-def open_target(context: Any) -> _core.Target:
+def selection(context: Any) -> tuple[Any, Any]:
+    """The target and the frame."""
     if isinstance(context, lldb.SBDebugger):
         target = context.GetSelectedTarget()
-        frame = target.GetProcess().GetSelectedThread().GetSelectedFrame()
-    else:
-        context = lldb.SBExecutionContext(context)
-        target, frame = context.GetTarget(), context.GetFrame()
+        return target, target.GetProcess().GetSelectedThread().GetSelectedFrame()
+    context = lldb.SBExecutionContext(context)
+    return context.GetTarget(), context.GetFrame()
+
+
+def arch_of(target: Any) -> str:
+    triple = target.GetTriple() or "this program"
+    if not triple.startswith(("x86_64", "arm64", "aarch64")) or target.GetAddressByteSize() != 8:
+        raise Error(f"{triple} is not supported; objcscope reads x86-64 and arm64", "unsupported")
+    return "x86_64" if triple.startswith("x86_64") else "arm64"
+
+
+def open_target(context: Any) -> _core.Target:
+    target, frame = selection(context)
     state = target.GetProcess().GetState()
     if state in (
         lldb.eStateRunning,
@@ -40,15 +51,13 @@ def open_target(context: Any) -> _core.Target:
     if state not in (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended):
         cause = "the process has exited" if state == lldb.eStateExited else "there is no process"
         raise Error(f"{cause}; `run` to a breakpoint, attach, or load a core")
-    if (
-        not target.GetTriple().startswith(("x86_64", "arm64", "aarch64"))
-        or target.GetAddressByteSize() != 8
-    ):
-        raise Error(
-            f"{target.GetTriple()} is not supported; objcscope reads x86-64 and arm64",
-            "unsupported",
-        )
+    arch_of(target)
     lldb_core_gaps.require_enough(target)
+    return open_stopped(target, frame)
+
+
+def open_stopped(target: Any, frame: Any) -> _core.Target:
+    """In a breakpoint's callback, LLDB may still say that the process is running."""
     selected = (frame.GetThread().GetIndexID(), frame.GetFrameID()) if frame.IsValid() else None
     if not plugin_loaded:
         return _core.host_target(LldbHost(target, selected))
@@ -60,7 +69,7 @@ def open_target(context: Any) -> _core.Target:
     return _core.host_target(cast(Host, _PluginHost(target, native)))
 
 
-def _real_name(name: str | None) -> str:
+def real_name(name: str | None) -> str:
     """LLDB makes up names for the functions of a stripped binary."""
     return "" if not name or name.startswith("___lldb_unnamed_symbol") else name
 
@@ -97,7 +106,7 @@ class LldbHost:
         self.block_source = variables.block_source
 
     def arch(self) -> str:
-        return "x86_64" if self._target.GetTriple().startswith("x86_64") else "arm64"
+        return arch_of(self._target)
 
     def find_symbols(self, name: str, image: int | None) -> list[int]:
         found = (self._target if image is None else self._modules[image]).FindSymbols(name)
@@ -113,7 +122,7 @@ class LldbHost:
 
     def symbol_at(self, address: int) -> tuple[str, int] | None:
         symbol = self._target.ResolveLoadAddress(address).GetSymbol()
-        name = _real_name(symbol.GetName())
+        name = real_name(symbol.GetName())
         return (name, symbol.GetStartAddress().GetLoadAddress(self._target)) if name else None
 
     def threads(self) -> list[tuple[int, int]]:
@@ -142,7 +151,7 @@ class LldbHost:
                     frame.GetPC(),
                     frame.GetSP(),
                     frame.GetFP(),
-                    _real_name(frame.GetFunctionName()),
+                    real_name(frame.GetFunctionName()),
                     inlined,
                 )
             )

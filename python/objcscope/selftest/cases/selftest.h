@@ -16,7 +16,7 @@
 // Writes one line: the fact's name, then its fields, with tabs between.
 __attribute__((format(printf, 1, 2))) static inline void fact(const char* format, ...) {
   static FILE* file;
-  if (!file) file = getenv("SELFTEST_FACTS") ? fopen(getenv("SELFTEST_FACTS"), "w") : stdout;
+  if (!file) file = getenv("SELFTEST_FACTS") ? fopen(getenv("SELFTEST_FACTS"), "a") : stdout;
   if (!file) exit(1);
   va_list arguments;
   va_start(arguments, format);

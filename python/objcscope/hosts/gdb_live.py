@@ -1,0 +1,205 @@
+"""Breakpoints with callbacks in GDB."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import gdb
+
+from objcscope.api import Scope
+from objcscope.breakpoints import Callback, Hit, Live, Place, Point
+from objcscope.errors import Error
+from objcscope.hosts import gdb_images, gdb_target
+
+_lives: dict[int, GdbLive] = {}
+
+
+class _Hit(Hit):
+    def __init__(self, live: GdbLive) -> None:
+        self.live = live
+        self._frame = gdb.newest_frame()
+        self.thread = gdb.selected_thread().num
+        self.pc = self._frame.pc()
+
+    def register(self, name: str) -> int:
+        if name == "fp":  # GDB's own $fp is the frame's base, which it works out.
+            name = "rbp" if self.live.arch == "x86_64" else "x29"
+        return int(self._frame.read_register(name)) % 2**64
+
+    def backtrace(self, limit: int) -> list[int]:
+        frames = gdb_target.backtrace(limit)
+        return [each.pc() for each in frames if each.type() != gdb.INLINE_FRAME]
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(gdb_target.open_stopped, gdb_target.description(), lambda: self.live)
+
+
+class _Stopper(gdb.Breakpoint):  # type: ignore[misc]
+    def __init__(self, live: GdbLive, callback: Callback, where: str, **how: Any) -> None:
+        super().__init__(where, **how)
+        self._live, self._callback = live, callback
+
+    def stop(self) -> bool:
+        """GDB stops the app if this raises."""
+        self._live.in_callback = True
+        try:
+            is_ours = gdb.selected_inferior() == self._live.inferior
+            return is_ours and bool(self._callback(_Hit(self._live)))
+        except Exception:
+            return False
+        finally:
+            self._live.in_callback = False
+
+
+class _Point(Point):
+    """Any number of GDB's breakpoints, by address."""
+
+    def __init__(self, live: GdbLive, callback: Callback) -> None:
+        self._live, self._callback = live, callback
+        self._enabled = True
+        self.made: dict[int, _Stopper] = {}
+        self.number = 0
+        live.points.add(self)
+
+    def add(self, address: int, where: str, **how: Any) -> _Stopper:
+        try:
+            made = _Stopper(self._live, self._callback, where, **how)
+        except RuntimeError as error:
+            raise Error(f"GDB cannot stop at {address:#x}: {error}", "unsupported") from None
+        if not self._enabled:
+            made.enabled = False
+        self.made[address], self.number = made, made.number
+        return made
+
+    def addresses(self) -> list[int]:
+        return [address for address, each in self.made.items() if each.is_valid()]
+
+    def enable(self, enabled: bool) -> None:
+        self._enabled = enabled
+        for each in self.made.values():
+            if each.is_valid():
+                each.enabled = enabled
+
+    def remove(self) -> None:
+        self._live.points.discard(self)
+        while self.made:
+            self._live.discard(self.made.popitem()[1])
+
+
+class _FunctionPoint(_Point):
+    """GDB's own breakpoint on a name lies past the prologue, and one on `*name` cannot wait."""
+
+    def __init__(self, live: GdbLive, name: str, images: Sequence[str], callback: Callback) -> None:
+        super().__init__(live, callback)
+        self._name, self._images = name, images
+        self._searched: set[gdb.Objfile] = set()
+
+    def search(self) -> None:
+        for objfile in gdb.objfiles():
+            if objfile in self._searched or objfile.owner is not None:
+                continue
+            self._searched.add(objfile)
+            path = gdb_images.path_of(objfile)
+            if not self._images or os.path.basename(path) in self._images:
+                for address in set(self._live.symbols.find(path, self._name)) - set(self.made):
+                    self.add(address, f"*{address:#x}", internal=True)
+
+
+class GdbLive(Live):
+    def __init__(self, inferior: gdb.Inferior) -> None:
+        super().__init__()
+        self.inferior = inferior
+        self.points: set[_Point] = set()
+        self.symbols = gdb_images.Symbols()
+        self.in_callback = False
+        self._discarded: list[_Stopper] = []
+        gdb.events.new_objfile.connect(self._image_added)
+        gdb.events.stop.connect(self._delete_discarded)
+        gdb.events.exited.connect(self._exited)
+
+    def _image_added(self, _: object) -> None:
+        if self.has_process and gdb.selected_inferior() == self.inferior:
+            for point in list(self.points):
+                if isinstance(point, _FunctionPoint):
+                    point.search()
+
+    def _exited(self, event: Any) -> None:
+        if event.inferior == self.inferior:
+            self.symbols = gdb_images.Symbols()
+            self.process_ended()
+            self._delete_discarded(event)
+
+    def discard(self, made: _Stopper) -> None:
+        """GDB goes on using a breakpoint after its callback, so it is deleted at the next stop."""
+        if made.is_valid() and self.in_callback:
+            made.enabled = False
+            self._discarded.append(made)
+        elif made.is_valid():
+            made.delete()
+
+    def _delete_discarded(self, _: object) -> None:
+        while self._discarded and not self.in_callback:
+            self.discard(self._discarded.pop())
+
+    @property
+    def has_process(self) -> bool:
+        return bool(self.inferior.pid)
+
+    def read(self, address: int, size: int) -> bytes:
+        try:
+            return bytes(self.inferior.read_memory(address, size))
+        except (gdb.error, OverflowError):
+            return b""
+
+    def tell(self, line: str) -> None:
+        gdb.write(f"{line}\n", gdb.STDERR)
+
+    def _look_up(self, address: int) -> Place:
+        host = gdb_target.GdbHost(self.arch)
+        symbol, image, line = host.symbol_at(address), host.image_at(address), None
+        with contextlib.suppress(RuntimeError, UnicodeError):
+            found = gdb.find_pc_line(address)
+            if found.symtab is not None and found.line:
+                line = f"{os.path.basename(found.symtab.filename)}:{found.line}"
+        return Place(
+            symbol[0] if symbol else None, None if image is None else host.images()[image][0], line
+        )
+
+    def break_at_function(self, name: str, images: Sequence[str], callback: Callback) -> Point:
+        point = _FunctionPoint(self, name, images, callback)
+        if self.has_process:
+            point.search()
+        return point
+
+    def break_at_address(self, address: int, visible: bool, callback: Callback) -> Point:
+        point = _Point(self, callback)
+        point.add(address, f"*{address:#x}", internal=not visible)
+        return point
+
+    def watch(self, address: int, size: int, callback: Callback) -> Point:
+        point = _Point(self, callback)
+        with gdb.with_parameter("language", "c"):
+            where = f"*(unsigned char (*)[{size}]) {address:#x}"
+            made = point.add(address, where, type=gdb.BP_WATCHPOINT, internal=True)
+        if made.type != gdb.BP_HARDWARE_WATCHPOINT:  # GDB would step the whole app instead.
+            point.remove()
+            raise Error(f"GDB cannot watch {address:#x}: no watchpoint is free", "unsupported")
+        return point
+
+
+def open_live() -> Live:
+    inferior = gdb.selected_inferior()
+    if inferior.connection is not None and inferior.connection.type == "core":
+        raise Error("this needs a live process, and a core cannot run")
+    if not inferior.pid and inferior.progspace.filename is None:
+        raise Error("there is no program; load one with `file`, or attach")
+    if inferior.num not in _lives:
+        _lives[inferior.num] = GdbLive(inferior)
+    live = _lives[inferior.num]
+    live.arch = gdb_target.arch()
+    live.code_mask = 2 ** (48 if live.arch == "arm64" else 64) - 1
+    return live

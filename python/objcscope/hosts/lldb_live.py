@@ -1,0 +1,269 @@
+"""Breakpoints with callbacks in LLDB, for the Python host and the plugin alike."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import lldb
+
+from objcscope.api import Scope
+from objcscope.breakpoints import Callback, Group, Hit, Live, Place, Point
+from objcscope.errors import Error
+from objcscope.hosts import lldb_memory, lldb_target
+
+# LLDB cannot give a breakpoint a script callback from inside another. It can give it a name, and
+# with the name goes the callback. The first name also keeps it out of `breakpoint list`, and safe
+# from a plain `breakpoint delete`.
+_HIDDEN, _VISIBLE = "objcscope_internal", "objcscope"
+# LLDB tells a script of neither an exit nor a new run, so these functions do.
+_EXITS, _START = ("_exit", "__exit"), "main"
+_GONE = (
+    lldb.eStateInvalid,
+    lldb.eStateUnloaded,
+    lldb.eStateConnected,
+    lldb.eStateDetached,
+    lldb.eStateExited,
+)
+
+_lives: list[LldbLive] = []
+
+
+class _Hit(Hit):
+    def __init__(self, live: LldbLive, frame: Any) -> None:
+        self.live = live
+        self._frame = frame
+        self.thread = frame.GetThread().GetIndexID()
+        self.pc = frame.GetPC()
+
+    @cached_property
+    def _general(self) -> Any:
+        return self._frame.GetRegisters().GetValueAtIndex(0)
+
+    def register(self, name: str) -> int:
+        if name in ("sp", "fp"):
+            return int(self._frame.GetSP() if name == "sp" else self._frame.GetFP())
+        value = self._general.GetChildMemberWithName(
+            "lr" if name == "x30" else name, lldb.eNoDynamicValues
+        )
+        if not value.IsValid():
+            raise Error(f"LLDB cannot read the register {name}", "read-failed")
+        return int(value.GetValueAsUnsigned())
+
+    def backtrace(self, limit: int) -> list[int]:
+        thread, found = self._frame.GetThread(), []
+        for frame in map(thread.GetFrameAtIndex, range(limit)):
+            if not frame.IsValid():
+                break
+            if not frame.IsInlined():
+                found.append(frame.GetPC())
+        return found
+
+    @property
+    def scope(self) -> Scope:
+        target = self._frame.GetThread().GetProcess().GetTarget()
+        return Scope(
+            lambda: lldb_target.open_stopped(target, self._frame),
+            lldb_target.description(),
+            lambda: self.live,
+        )
+
+
+class _Breakpoint(Point):
+    def __init__(self, live: LldbLive, made: Any, visible: bool, callback: Callback) -> None:
+        self._live, self._made = live, made
+        self.number = made.GetID()
+        if not made.IsValid() or not made.AddName(_VISIBLE if visible else _HIDDEN):
+            live.target.BreakpointDelete(self.number)
+            raise Error("LLDB cannot set a breakpoint")
+        live.on_breakpoint[self.number] = callback
+
+    def addresses(self) -> list[int]:
+        return [each.GetLoadAddress() for each in self._made if each.IsResolved()]
+
+    def enable(self, enabled: bool) -> None:
+        self._made.SetEnabled(enabled)
+
+    def remove(self) -> None:
+        if self._live.on_breakpoint.pop(self.number, None):
+            self._live.target.BreakpointDelete(self.number)
+
+
+class _Watchpoint(Point):
+    def __init__(self, live: LldbLive, made: Any, callback: Callback) -> None:
+        self._live, self._made = live, made
+        self.number = made.GetID()
+        live.on_watchpoint[self.number] = callback
+
+    def addresses(self) -> list[int]:
+        return [self._made.GetWatchAddress()] if self._made.IsValid() else []
+
+    def enable(self, enabled: bool) -> None:
+        self._made.SetEnabled(enabled)
+
+    def remove(self) -> None:
+        if self._live.on_watchpoint.pop(self.number, None):
+            self._live.target.DeleteWatchpoint(self.number)
+
+
+class LldbLive(Live):
+    def __init__(self, target: Any) -> None:
+        super().__init__()
+        self.target = target
+        self.arch = lldb_target.arch_of(target)
+        if self.arch == "arm64":
+            self.code_mask = 2 ** (39 if "-apple-" in target.GetTriple() else 48) - 1
+        self.on_breakpoint: dict[int, Callback] = {}
+        self.on_watchpoint: dict[int, Callback] = {}
+        self._process = target.GetProcess()
+        self._run: int | None = None  # The process that the points belong to, once there is one.
+        self._sentinels: list[Point] = []
+        self._run_command("script import objcscope")  # Callbacks are found among LLDB's names.
+        for name in (_HIDDEN, _VISIBLE):
+            options = lldb.SBBreakpointName(target, name)
+            options.SetScriptCallbackFunction(f"{__name__}.breakpoint_hit")
+            if name == _HIDDEN:
+                options.SetAllowList(False)
+                options.SetAllowDisable(False)
+                options.SetAllowDelete(False)
+
+    def _run_command(self, line: str) -> Any:
+        result = lldb.SBCommandReturnObject()
+        commands = self.target.GetDebugger().GetCommandInterpreter()
+        commands.HandleCommand(line, lldb.SBExecutionContext(self.target), result)
+        return result
+
+    def follow(self, process: Any) -> None:
+        """Given the process if it is alive, else None. Ends what belonged to an earlier one."""
+        run = None if process is None else process.GetUniqueID()
+        if run != self._run:
+            ended, self._run, self._process = self._run is not None, run, process
+            if ended:
+                self.process_ended()
+
+    def _watch_for_the_end(self) -> None:
+        if not self._sentinels:
+            self._sentinels = [
+                self._by_name(_EXITS, (), lambda hit: self.process_ended()),
+                self._by_name((_START,), (self.target.GetExecutable().basename,), lambda hit: None),
+            ]
+
+    def forget(self, group: Group) -> None:
+        super().forget(group)
+        while self._sentinels and not self._groups:
+            self._sentinels.pop().remove()
+
+    @property
+    def has_process(self) -> bool:
+        return self._run is not None
+
+    def read(self, address: int, size: int) -> bytes:
+        if not self.has_process or not 0 < address < 2**64 - size:
+            return b""
+        return self._process.ReadMemory(address, size, lldb.SBError()) or b""
+
+    def tell(self, line: str) -> None:
+        console = self.target.GetDebugger().GetErrorFile()
+        console.Write(f"{line}\n".encode())
+        console.Flush()
+
+    def _look_up(self, address: int) -> Place:
+        found = self.target.ResolveLoadAddress(address)
+        entry = found.GetLineEntry()
+        return Place(
+            lldb_target.real_name(found.GetSymbol().GetName()) or None,
+            found.GetModule().GetPlatformFileSpec().fullpath,
+            f"{entry.GetFileSpec().basename}:{entry.GetLine()}" if entry.GetLine() else None,
+        )
+
+    @contextlib.contextmanager
+    def _at_first_instructions(self) -> Iterator[None]:
+        """A breakpoint keeps this setting as it was when it was made. The API has no other way."""
+        setting = "target.skip-prologue"
+        skips = "true" in (self._run_command(f"settings show {setting}").GetOutput() or "")
+        self._run_command(f"settings set {setting} false")
+        try:
+            yield
+        finally:
+            self._run_command(f"settings set {setting} {str(skips).lower()}")
+
+    def _by_name(self, names: Sequence[str], images: Sequence[str], callback: Callback) -> Point:
+        modules = lldb.SBFileSpecList()
+        for image in images:
+            modules.Append(lldb.SBFileSpec(image, False))
+        with self._at_first_instructions():
+            made = self.target.BreakpointCreateByNames(
+                list(names), lldb.eFunctionNameTypeFull, modules, lldb.SBFileSpecList()
+            )
+        return _Breakpoint(self, made, False, callback)
+
+    def break_at_function(self, name: str, images: Sequence[str], callback: Callback) -> Point:
+        is_entry: dict[int, bool] = {}
+
+        def unless_inlined(hit: Hit) -> bool | None:
+            """LLDB also stops in inlined copies, where the registers hold no arguments."""
+            if hit.pc not in is_entry:
+                start = self.target.ResolveLoadAddress(hit.pc).GetSymbol().GetStartAddress()
+                is_entry[hit.pc] = start.GetLoadAddress(self.target) == hit.pc
+            return is_entry[hit.pc] and callback(hit)
+
+        self._watch_for_the_end()
+        return self._by_name((name,), images, unless_inlined)
+
+    def break_at_address(self, address: int, visible: bool, callback: Callback) -> Point:
+        self._watch_for_the_end()
+        return _Breakpoint(self, self.target.BreakpointCreateByAddress(address), visible, callback)
+
+    def watch(self, address: int, size: int, callback: Callback) -> Point:
+        # LLDB would hand back the one that is there already.
+        if any(each.GetWatchAddress() == address for each in self.target.watchpoint_iter()):
+            raise Error(f"{address:#x} has a watchpoint already; delete that first")
+        error = lldb.SBError()
+        made = self.target.WatchAddress(address, size, False, True, error)
+        if error.Fail() or not made.IsValid():
+            raise Error(f"LLDB cannot watch {address:#x}: {error.GetCString()}", "unsupported")
+        added = self._run_command(
+            f"watchpoint command add --python-function {__name__}.watchpoint_hit {made.GetID()}"
+        )
+        if not added.Succeeded():
+            self.target.DeleteWatchpoint(made.GetID())
+            raise Error(f"LLDB cannot watch {address:#x}: {added.GetError().strip()}")
+        self._watch_for_the_end()
+        return _Watchpoint(self, made, callback)
+
+
+def _dispatch(frame: Any, table: str, number: int) -> bool:
+    """LLDB stops the app if a callback raises, or returns anything but False."""
+    with contextlib.suppress(BaseException):
+        process = frame.GetThread().GetProcess()
+        target = process.GetTarget()
+        live = next(each for each in _lives if each.target == target)
+        live.follow(process)
+        return bool(getattr(live, table)[number](_Hit(live, frame)))
+    return False
+
+
+def breakpoint_hit(frame: Any, location: Any, _: dict[str, Any]) -> bool:
+    return _dispatch(frame, "on_breakpoint", location.GetBreakpoint().GetID())
+
+
+def watchpoint_hit(frame: Any, watchpoint: Any, _: dict[str, Any]) -> bool:
+    return _dispatch(frame, "on_watchpoint", watchpoint.GetID())
+
+
+def open_live(context: Any) -> Live:
+    target, _ = lldb_target.selection(context)
+    if not target.IsValid():
+        raise Error("there is no program; `target create` one, or attach")
+    process = target.GetProcess()
+    if process.IsValid() and lldb_memory.is_core(process):
+        raise Error("this needs a live process, and a core cannot run")
+    _lives[:] = [each for each in _lives if each.target.IsValid()]
+    live = next((each for each in _lives if each.target == target), None)
+    if live is None:
+        live = LldbLive(target)
+        _lives.append(live)
+    live.follow(None if process.GetState() in _GONE else process)
+    return live
