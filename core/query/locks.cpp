@@ -11,7 +11,8 @@ LocksResult query_locks(Inspector& inspector) {
     for (const uint32_t waiter : lock.waiters) threads[waiter] = true;
   }
   for (const auto& [thread, waits] : threads)
-    result.threads.push_back(place_of_thread(inspector, thread, thread == graph.main_thread, waits));
+    result.threads.push_back(
+        place_of_thread(inspector, thread, thread == graph.main_thread, waits));
   return result;
 }
 

@@ -45,7 +45,7 @@ def contended(session, output):
 
 def deadlocked(session, output):
     result = ask(session, "locks")
-    assert waits(result) == sorted(output.values("waits")), (waits(result), output)
+    assert waits(result) == sorted(output.values("waits"))
     locks = result["locks"]
     functions = {each["thread"]: each["frames"][0]["function"] for each in result["threads"]}
     cycles = {

@@ -2,12 +2,14 @@
 
 namespace objcscope {
 
-ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main, bool waits_in_libobjc) {
+ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main,
+                            bool waits_in_libobjc) {
   constexpr size_t kMostOwnFrames = 4;
   constexpr uint32_t kDeepest = 200;
   ThreadPlace place{thread, is_main};
   const Frame* callee = nullptr;
-  for (uint32_t index = 0; index < kDeepest && (waits_in_libobjc || place.frames.size() < kMostOwnFrames); ++index) {
+  for (uint32_t index = 0;
+       index < kDeepest && (waits_in_libobjc || place.frames.size() < kMostOwnFrames); ++index) {
     const Frame* frame = inspector.stacks.at({thread, index});
     if (frame == nullptr) break;
     const auto named = [](const Frame* each) {

@@ -24,6 +24,7 @@ struct ThreadPlace {
 };
 
 /// For a thread that `waits_in_libobjc`, what libobjc has called is left out, whoever owns it.
-ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main, bool waits_in_libobjc = false);
+ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main,
+                            bool waits_in_libobjc = false);
 
 }  // namespace objcscope
