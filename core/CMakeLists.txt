@@ -40,6 +40,7 @@ objcscope_layer(analysis/sends values)
 objcscope_layer(analysis/frames sends)
 objcscope_layer(analysis/launch sends)
 objcscope_layer(analysis/heap values)
-objcscope_layer(query frames launch heap hooks)
+objcscope_layer(analysis/threads launch heap)
+objcscope_layer(query frames threads hooks)
 
 include(query/registry.cmake)

@@ -1092,6 +1092,70 @@ class LoadResult(Envelope, _LoadResult):
     pass
 
 
+SyncKind = Literal[
+    "synchronized",
+    "initialize",
+]
+
+LockInfo = TypedDict(
+    "LockInfo",
+    {
+        "kind": SyncKind,
+        "class": Optional[str],
+        "address": str,
+        "is_class": bool,
+        "held": bool,
+        "holder": Optional[int],
+        "abandoned": bool,
+        "entries": int,
+        "waiters": list[int],
+        "unknown_waiters": int,
+    },
+)
+
+Deadlock = TypedDict(
+    "Deadlock",
+    {
+        "threads": list[int],
+        "locks": list[int],
+        "behind": list[int],
+    },
+)
+
+OwnFrame = TypedDict(
+    "OwnFrame",
+    {
+        "frame": int,
+        "function": Optional[str],
+        "source": Optional[str],
+        "image": Optional[str],
+    },
+)
+
+ThreadPlace = TypedDict(
+    "ThreadPlace",
+    {
+        "thread": int,
+        "main": bool,
+        "calling": Optional[str],
+        "frames": list[OwnFrame],
+    },
+)
+
+_LocksResult = TypedDict(
+    "_LocksResult",
+    {
+        "locks": list[LockInfo],
+        "deadlocks": list[Deadlock],
+        "threads": list[ThreadPlace],
+    },
+)
+
+
+class LocksResult(Envelope, _LocksResult):
+    pass
+
+
 MethodFormat = Literal[
     "pointers",
     "relative-selref",
@@ -1286,91 +1350,50 @@ class ObjectResult(Envelope, _ObjectResult):
     pass
 
 
-LinkRole = Literal[
-    "hook",
-    "forwarding",
-    "original",
-]
-
-LinkRoute = Literal[
-    "lookup",
-    "send",
-    "super-send",
-    "global",
-    "capture",
-    "forwarding",
-    "alias",
-    "inherited",
-]
-
-HookLink = TypedDict(
-    "HookLink",
+PooledClass = TypedDict(
+    "PooledClass",
     {
-        "symbol": Optional[str],
-        "image": Optional[str],
-        "certain": bool,
+        "name": str,
+        "count": int,
+        "objects": int,
+        "bytes": int,
+        "example": str,
+    },
+)
+
+FreedInPool = TypedDict(
+    "FreedInPool",
+    {
         "address": str,
-        "offset": Optional[str],
-        "role": LinkRole,
-        "route": LinkRoute,
-        "through": Optional[str],
-        "cmd": Optional[str],
-        "block": bool,
-        "system": bool,
-    },
-)
-
-ChainEnd = Literal[
-    "original",
-    "unknown",
-    "stops",
-    "null-pointer",
-    "unrecognized",
-    "loop",
-]
-
-Harm = Literal[
-    "loop",
-    "reaches-superclass",
-    "unrecognized",
-    "renamed-cmd",
-    "cuts-off",
-    "undone",
-]
-
-HookChain = TypedDict(
-    "HookChain",
-    {
-        "class": str,
-        "side": Side,
-        "selector": str,
-        "reaches_original": Optional[bool],
-        "links": list[HookLink],
-        "end": ChainEnd,
-        "end_through": Optional[str],
-        "loops_to": Optional[int],
-        "hooked_in": str,
-        "subclass_of": Optional[str],
-        "original": Optional[HookLink],
-        "lost_hooks": list[HookLink],
-        "harm": Optional[Harm],
-        "harm_is_doubtful": bool,
-        "harmed_link": Optional[int],
-        "meant_for": Optional[str],
-    },
-)
-
-_SwizzlesResult = TypedDict(
-    "_SwizzlesResult",
-    {
         "class": Optional[str],
-        "chains": list[HookChain],
-        "methods_without_evidence": int,
+    },
+)
+
+ThreadPools = TypedDict(
+    "ThreadPools",
+    {
+        "thread": Optional[int],
+        "pools": int,
+        "count": int,
+        "objects": int,
+        "counts": list[int],
+        "without_pool": int,
+        "piled_up": bool,
+        "classes": list[PooledClass],
+        "freed": list[FreedInPool],
+        "place": Optional[ThreadPlace],
+    },
+)
+
+_PoolsResult = TypedDict(
+    "_PoolsResult",
+    {
+        "threads": list[ThreadPools],
     },
 )
 
 
-class SwizzlesResult(Envelope, _SwizzlesResult):
+class PoolsResult(Envelope, _PoolsResult):
     pass
 
 
