@@ -49,8 +49,7 @@ struct Instruction {
   Place target;
   std::array<Move, 3> moves;  ///< They all read before any writes.
   std::array<Place, 2> compared;
-  /// It is what a function or the padding between two begins with. After a call, that means that
-  /// the call does not return.
+  /// It is of a kind that functions begin with.
   bool begins_function = false;
 };
 

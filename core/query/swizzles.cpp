@@ -31,7 +31,8 @@ std::vector<const Class*> run_time_subclasses(Inspector& inspector, const Class&
         inspector.report.step("walking the class tree", seen.size(), 0);
         const objc_class each = objc_class::read(inspector, next);
         if (!each.rw || seen.size() > kMaxTableBuckets) break;
-        if (each.is_made_at_run_time() && !each.is_meta()) found.push_back(&inspector.classes.at(next));
+        if (each.is_made_at_run_time() && !each.is_meta())
+          found.push_back(&inspector.classes.at(next));
         next = each.rw->nextSiblingClass;
       }
     });
@@ -40,30 +41,48 @@ std::vector<const Class*> run_time_subclasses(Inspector& inspector, const Class&
   return found;
 }
 
+// The system makes many changes of its own, and following those would cost many reads.
+bool is_worth_following(Audit& scope, const Class* asked, const Method& method) {
+  Inspector& inspector = scope.inspector;
+  const MethodList& list = *method.list;
+  const uint64_t imp = inspector.methods.imp(method);
+  if (list.kind != OwnerKind::runtime) {
+    if (scope.concerns(list.image)) return true;
+    const bool is_own = list.format == MethodFormat::pointers
+                            ? inspector.images.at(imp) == list.image
+                            : imp == method.entry->imp;
+    // One of the system's hooks may lie on top of one of the app's.
+    return !is_own && (scope.concerns_hook(method.entry->address, list.image, imp) ||
+                       inspector.images.at(inspector.methods.code_behind(imp)));
+  }
+  const auto owner = inspector.images.at(inspector.methods.code_behind(imp));
+  if (scope.concerns(owner) || list.cls == asked || (asked != nullptr && !list.cls->image))
+    return true;
+  return std::ranges::any_of(
+      inspector.classes.chain(*list.cls, list.side).levels,
+      [&](const Level& each) { return each.cls->image && scope.concerns(each.cls->image); });
+}
+
 }  // namespace
 
 SwizzlesResult query_swizzles(Inspector& inspector, const std::optional<ClassOperand>& subject,
                               const std::optional<SelectorOperand>& selector,
                               const std::optional<ImagePattern>& image, bool system) {
   inspector.check_lock(Root::runtime_lock);
-  Audit scope(inspector, image, system);
+  const ImageFilter filter(inspector.images, image);
+  for (size_t each = 0; image && each < inspector.images.size(); ++each)
+    system |= filter(each) && inspector.images.is_system(each);
+  // An image's hook may be anywhere in a chain, so the filter cannot narrow the search.
+  Audit scope(inspector, {}, system);
   const Class* cls = subject ? &evaluate_class(inspector, *subject) : nullptr;
   const std::vector<const Class*> classes =
       cls != nullptr ? run_time_subclasses(inspector, *cls) : classes_that_may_be_hooked(scope);
 
   std::unordered_set<uint64_t> without_evidence;
   const Hooks::Wanted wanted = [&](const Method& method) {
-    const MethodList& list = *method.list;
-    if (list.kind == OwnerKind::runtime) return true;
-    const uint64_t imp = inspector.methods.imp(method);
-    const bool is_small = list.format != MethodFormat::pointers;
-    if (is_small && imp != method.entry->imp) return true;
-    // Comparing the system's lists with their files would open every one of those.
-    if (list.image && inspector.images.is_system(*list.image) && !scope.concerns(list.image) &&
-        (is_small || inspector.images.at(imp) == list.image)) {
-      return false;
-    }
-    if (!inspector.swizzles.is_replaced(method)) without_evidence.insert(method.entry->address);
+    if (!is_worth_following(scope, cls, method)) return false;
+    if (method.list->kind != OwnerKind::runtime && !inspector.swizzles.is_replaced(method))
+      without_evidence.insert(method.entry->address);
     return true;
   };
 
@@ -74,7 +93,9 @@ SwizzlesResult query_swizzles(Inspector& inspector, const std::optional<ClassOpe
       const bool is_asked_for =
           (cls != nullptr && !image && each.entries[0].list->cls == each.receiver.cls &&
            (each.receiver.cls == cls || each.chain.subclass_of)) ||
-          std::ranges::any_of(each.images, [&](auto owner) { return owner && scope.concerns(owner); });
+          std::ranges::any_of(each.images, [&](auto owner) {
+            return image ? filter(owner) : owner && scope.concerns(owner);
+          });
       if (is_asked_for && matches(selector, each.chain.selector))
         result.chains.push_back(std::move(each.chain));
     }
@@ -83,15 +104,22 @@ SwizzlesResult query_swizzles(Inspector& inspector, const std::optional<ClassOpe
     if (cls != nullptr) add(hooks.with_inherited({cls, side}, wanted));
     for (size_t i = 0; i < classes.size(); ++i) {
       inspector.report.step("following hooks", i, classes.size());
-      inspector.report.attempt(classes[i]->name, [&] { add(hooks.in({classes[i], side}, wanted)); });
+      inspector.report.attempt(classes[i]->name,
+                               [&] { add(hooks.in({classes[i], side}, wanted)); });
     }
+  }
+  if (const size_t count = scope.hooks_of_unknown_origin.size()) {
+    inspector.report.warn(ErrorKind::caution,
+                          "left out " + std::to_string(count) +
+                              " of the system's methods that run code in no image, such as the "
+                              "Main Thread Checker's; --system lists them");
   }
   if (cls != nullptr) result.class_ = cls->name;
   result.methods_without_evidence = without_evidence.size();
   std::ranges::stable_sort(result.chains, {}, [](const HookChain& each) {
     return std::tuple(!each.harm, each.harm_is_doubtful, each.harm, each.subclass_of.has_value(),
- each.reaches_original != false,
-                      std::string_view(each.class_), each.side, std::string_view(each.selector));
+                      each.reaches_original != false, std::string_view(each.class_), each.side,
+                      std::string_view(each.selector));
   });
   return result;
 }

@@ -7,7 +7,7 @@ def test_chains_and_harms(setup):
     with setup.debug(hooks.hooked()) as session:
         session.run_to("sound")
         hooks.check_sound(session.objc, session.output)
-        assert "No harm was found" in session.text("swizzles").splitlines()[0]
+        assert "No harm was found" in " ".join(session.text("swizzles").splitlines()[:2])
         assert "kept in gAppear (inferred)" in session.text("swizzles Screen -s appear")
         assert hooks.by_method(session.objc("swizzles -m libWatch -s l*")).keys() == {
             ("Screen", "layout")

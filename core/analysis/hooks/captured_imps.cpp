@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "analysis/hooks/onward_calls.h"
+#include "analysis/values/receiver.h"
 #include "analysis/values/value.h"
 #include "libclosure/Block_layout.h"
-#include "analysis/values/receiver.h"
 
 namespace objcscope {
 namespace {
@@ -23,7 +23,8 @@ Memory::Range held_words(Inspector& inspector, uint64_t address) {
   const Receiver object = identify(inspector, address);
   if (object.kind != ReceiverKind::instance || !object.cls->data) return {0, 0};
   if (describe(inspector, address, Expect::object).kind == ValueKind::block) {
-    const uint32_t size = Block_descriptor::read(inspector, Block_layout::read(inspector, address)).size;
+    const uint32_t size =
+        Block_descriptor::read(inspector, Block_layout::read(inspector, address)).size;
     return {address + Block_layout::kHeaderSize, size - Block_layout::kHeaderSize};
   }
   if (!object.cls->image || inspector.images.is_system(*object.cls->image)) return {0, 0};

@@ -86,7 +86,7 @@ class Follower {
     if (path_.size() >= kLongestTrail || --budget_ < 0) return ending(ChainEnd::unknown);
     hop.is_original = is_original(hop.imp);
     path_.push_back(hop);
-    Trail trail = hop.is_original               ? after_original(hop)
+    Trail trail = hop.is_original                ? after_original(hop)
                   : code_.is_forwarding(hop.imp) ? after_forwarding(hop)
                                                  : after_hook(hop);
     path_.pop_back();
@@ -157,7 +157,8 @@ class Follower {
         }
       }
       Best best;
-      for (const MethodList& list : inspector_.methods.of(*level.cls, level.side, Detail::entries).lists) {
+      for (const MethodList& list :
+           inspector_.methods.of(*level.cls, level.side, Detail::entries).lists) {
         if (list.kind != OwnerKind::runtime) continue;
         for (const method_t& entry : list.methods) {
           if (!is_alias(entry.name, selector)) continue;
@@ -195,7 +196,8 @@ class Follower {
     return head_;
   }
 
-  Trail through_send(const Chain& search, std::string_view selector, LinkRoute route, bool certain) {
+  Trail through_send(const Chain& search, std::string_view selector, LinkRoute route,
+                     bool certain) {
     const Lookup lookup = inspector_.methods.lookup(search, selector);
     if (lookup.winner() != nullptr)
       return go(hop_to(*lookup.winner(), route, certain && lookup.certain));
@@ -207,7 +209,8 @@ class Follower {
 
   Trail through_super(const OnwardCall& call, std::string_view selector) {
     const Class* named = call.target != 0 ? inspector_.classes.as_class(call.target) : nullptr;
-    const Class* cls = named != nullptr && named->is_meta() ? inspector_.classes.nonmeta(*named) : named;
+    const Class* cls =
+        named != nullptr && named->is_meta() ? inspector_.classes.nonmeta(*named) : named;
     const MethodList& list = *latest_entry_for_selector().list;
     const Level from = cls != nullptr ? Level{cls, receiver_.side} : Level{list.cls, list.side};
     return through_send(inspector_.classes.chain_above(from), selector, LinkRoute::super_send,
@@ -247,7 +250,8 @@ class Follower {
   }
 
   /// The ways on that the code shows. Messages that may be to its helpers go into `others`.
-  Best through_calls(const Hop& hop, const OnwardCalls& calls, std::vector<std::string_view>& others) {
+  Best through_calls(const Hop& hop, const OnwardCalls& calls,
+                     std::vector<std::string_view>& others) {
     const auto& compiled = code_.compiled_as(hop.imp, receiver_);
     Best best;
     for (const OnwardCall& call : calls.calls) {
@@ -321,8 +325,8 @@ class Follower {
     // A hook whose pointer is null may have a fallback that was not seen.
     if (best && (best->end != ChainEnd::null_pointer || !may_do_more)) return *best;
     // Without the original's address, any code that calls nothing further could be the original.
-    const bool may_be_original = original_ && !original_imp_ &&
-                                 inspector_.images.at(hop.imp) == original_->list->image;
+    const bool may_be_original =
+        original_ && !original_imp_ && inspector_.images.at(hop.imp) == original_->list->image;
     return ending(may_do_more || may_be_original ? ChainEnd::unknown : ChainEnd::stops);
   }
 

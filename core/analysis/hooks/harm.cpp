@@ -54,6 +54,23 @@ bool blame_cmd(HookCode& code, const Trail& trail, HookChain& chain) {
   return false;
 }
 
+// Every forwarded message goes to the receiver's one -forwardInvocation:, whoever hooked it.
+bool blame_other_handler(HookCode& code, const Trail& trail, HookChain& chain) {
+  MethodTable& methods = code.inspector.methods;
+  const auto hop = std::ranges::find(trail.hops, LinkRoute::forwarding, &Hop::route);
+  const MethodList& home = *trail.hops[0].entry->list;
+  if (hop == trail.hops.end() || trail.end == ChainEnd::original) return false;
+  const Lookup meant = methods.find(*home.cls, home.side, "forwardInvocation:");
+  if (meant.winner() == nullptr || !code.is_changed(*meant.winner()) ||
+      methods.code_behind(methods.imp(*meant.winner())) == methods.code_behind(hop->imp)) {
+    return false;
+  }
+  chain.lost_hooks.push_back(code.link(methods.imp(*meant.winner()), {home.cls, home.side}));
+  chain.harmed_link = static_cast<size_t>(hop - trail.hops.begin());
+  chain.harm_is_doubtful = trail.end == ChainEnd::unknown;
+  return true;
+}
+
 }  // namespace
 
 void judge_harm(HookCode& code, const Level& receiver, const Trail& trail, bool loss_is_proven,
@@ -65,6 +82,8 @@ void judge_harm(HookCode& code, const Level& receiver, const Trail& trail, bool 
     chain.harm = Harm::reaches_superclass;
   } else if (blame_cmd(code, trail, chain)) {
     chain.harm = Harm::renamed_cmd;
+  } else if (blame_other_handler(code, trail, chain)) {
+    chain.harm = Harm::misforwarded;
   } else if (trail.end == ChainEnd::unrecognized) {
     chain.harm = Harm::unrecognized;
     chain.harmed_link = trail.hops.size() - 1;

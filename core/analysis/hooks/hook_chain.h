@@ -9,7 +9,8 @@ namespace objcscope {
 OBJCSCOPE_ENUM(LinkRole, hook, forwarding, original)
 OBJCSCOPE_ENUM(LinkRoute, lookup, send, super_send, global, capture, forwarding, alias, inherited)
 OBJCSCOPE_ENUM(ChainEnd, original, unknown, stops, null_pointer, unrecognized, loop)
-OBJCSCOPE_ENUM(Harm, loop, reaches_superclass, unrecognized, renamed_cmd, cuts_off, undone)
+OBJCSCOPE_ENUM(Harm, loop, reaches_superclass, unrecognized, renamed_cmd, misforwarded, cuts_off,
+               undone)
 
 /// One function that a hooked message passes through.
 struct HookLink {

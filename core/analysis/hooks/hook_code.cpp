@@ -140,7 +140,9 @@ HookLink HookCode::link(uint64_t imp, const Level& near) {
 
 bool is_named_after(std::string_view longer, std::string_view selector) {
   if (longer.size() <= selector.size() || selector.empty()) return false;
-  const auto same = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  const auto same = [](unsigned char a, unsigned char b) {
+    return std::tolower(a) == std::tolower(b);
+  };
   if (std::ranges::count(longer, ':') != std::ranges::count(selector, ':')) return false;
   const std::string_view first_word = selector.substr(0, selector.find(':'));
   return !std::ranges::search(longer.substr(0, longer.find(':')), first_word, same).empty() &&

@@ -8,7 +8,8 @@ namespace objcscope {
 namespace {
 
 bool has_same_links(const HookChain& a, const HookChain& b) {
-  return a.end == b.end && std::ranges::equal(a.links, b.links, {}, &HookLink::address, &HookLink::address);
+  return a.end == b.end &&
+         std::ranges::equal(a.links, b.links, {}, &HookLink::address, &HookLink::address);
 }
 
 // A method that was added at run time and overrides nothing is only a new method.
@@ -46,7 +47,8 @@ HookedMethod Hooks::describe_trail(const Level& receiver, std::string_view selec
     // The linker folds identical functions, so the symbol may be another method's.
     const MethodList& list = *trail.original->list;
     const auto name = link.symbol ? MethodName::parse(*link.symbol) : std::nullopt;
-    if (!name || name->selector != selector) link.symbol = method_name(list.side, list.owner, selector);
+    if (!name || name->selector != selector)
+      link.symbol = method_name(list.side, list.owner, selector);
     link.role = LinkRole::original;
     return link;
   };
@@ -61,7 +63,8 @@ HookedMethod Hooks::describe_trail(const Level& receiver, std::string_view selec
   }
   if (trail.end != ChainEnd::unknown && trail.original)
     chain.reaches_original = std::ranges::any_of(trail.hops, &Hop::is_original);
-  if (const auto imp = trail.original ? inspector_.swizzles.original(*trail.original) : std::nullopt) {
+  if (const auto imp =
+          trail.original ? inspector_.swizzles.original(*trail.original) : std::nullopt) {
     chain.original = as_original(link_for(*imp));
   } else if (trail.original) {
     chain.original = as_original({.image = inspector_.images.name(trail.original->list->image)});
@@ -77,7 +80,8 @@ HookedMethod Hooks::describe_trail(const Level& receiver, std::string_view selec
       if (hook.target != selector || !is_lost(code_, hook, trail)) continue;
       // A category that is linked twice has a second copy, which nothing need have installed.
       const HookLink lost = code_.link(hook.code, level);
-      if (!hook.was_exchanged && std::ranges::count(chain.links, lost.symbol, &HookLink::symbol) > 0)
+      if (!hook.was_exchanged &&
+          std::ranges::count(chain.links, lost.symbol, &HookLink::symbol) > 0)
         continue;
       chain.lost_hooks.push_back(link_for(hook.code));
       hooked.entries.push_back(hook.method);
@@ -98,8 +102,9 @@ std::optional<HookChain> Hooks::chain(const Class& cls, Side side, std::string_v
 // The other half of an exchange is changed too, but nobody sends its selector from outside.
 bool Hooks::only_keeps_a_link(const Method& method) {
   const Level level{method.list->cls, method.list->side};
-  if (std::ranges::any_of(exchange_hooks_in(level),
-                          [&](const ExchangeHook& each) { return each.method.entry == method.entry; })) {
+  if (std::ranges::any_of(exchange_hooks_in(level), [&](const ExchangeHook& each) {
+        return each.method.entry == method.entry;
+      })) {
     return true;
   }
   const auto& held = code_.compiled_as(inspector_.methods.imp(method), level);
@@ -108,9 +113,11 @@ bool Hooks::only_keeps_a_link(const Method& method) {
   // So is a hook in a class of the library's own, once it has been exchanged with another class's.
   const auto own = method.list->image ? inspector_.swizzles.original(method) : std::nullopt;
   return own && !code_.is_system(*own) &&
-         std::ranges::any_of(code_.calls(*own, method).calls, [&](const OnwardCall& call) {
-           return call.to_self && call.selector == method.entry->name;
-         }) && !is_named_after(held->selector, method.entry->name);
+         std::ranges::any_of(code_.calls(*own, method).calls,
+                             [&](const OnwardCall& call) {
+                               return call.to_self && call.selector == method.entry->name;
+                             }) &&
+         !is_named_after(held->selector, method.entry->name);
 }
 
 const std::vector<HookedMethod>& Hooks::own(const Level& level, const Wanted& wanted) {
@@ -144,7 +151,8 @@ const std::vector<HookedMethod>& Hooks::own(const Level& level, const Wanted& wa
     if (!shows_a_hook(hooked.chain) || (is_inherited && hooked.chain.lost_hooks.empty())) continue;
     for (const Method& each : hooked.entries) {
       // Two aliases may each be on the other's chain, but a hooked method has the shorter name.
-      if (each.entry->name != selector && (hooked.chain.original || each.entry->name.size() > selector.size()))
+      if (each.entry->name != selector &&
+          (hooked.chain.original || each.entry->name.size() > selector.size()))
         passed.insert(each.entry);
     }
     found.push_back(std::move(hooked));
@@ -158,7 +166,8 @@ const std::vector<HookedMethod>& Hooks::own(const Level& level, const Wanted& wa
   return found;
 }
 
-std::vector<HookedMethod> Hooks::gather(const Level& level, const Wanted& wanted, bool all_inherited) {
+std::vector<HookedMethod> Hooks::gather(const Level& level, const Wanted& wanted,
+                                        bool all_inherited) {
   std::vector<HookedMethod> found = own(level, wanted);
   if (!all_inherited && !changed_.contains(level.cls)) return found;
   std::unordered_set<std::string> listed;

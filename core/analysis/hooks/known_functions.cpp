@@ -32,6 +32,10 @@ KnownFunction known_function(std::string_view name) {
               "object_getClass", "swift_release", "swift_unknownObjectRelease"})) {
     return KnownFunction::keeps_nothing;
   }
+  if (starts({"__stack_chk_fail", "__assert_", "_Unwind_Resume", "objc_exception_throw"}) ||
+      name == "abort" || name == "exit") {
+    return KnownFunction::never_returns;
+  }
   return KnownFunction::none;
 }
 

@@ -15,7 +15,8 @@ enum class KnownFunction {
   stores_argument,   ///< The second, where the first points.
   loads_argument,
   looks_up_selector,  ///< Its second argument.
-  keeps_nothing,      ///< It calls no hook's original, whatever it is given.
+  never_returns,
+  keeps_nothing,  ///< It calls no hook's original, whatever it is given.
 };
 
 KnownFunction known_function(std::string_view name);

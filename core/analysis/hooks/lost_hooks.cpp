@@ -32,7 +32,8 @@ bool was_set(Inspector& inspector, const Method& method) {
 // Reading the code of every method would cost too much, and most that recur are no hooks.
 bool is_worth_reading(const Method& method) {
   const std::string_view name = method.entry->name;
-  return method.list->format == MethodFormat::pointers && method.list->kind == OwnerKind::category &&
+  return method.list->format == MethodFormat::pointers &&
+         method.list->kind == OwnerKind::category &&
          (name.find('_', 1) != name.npos || name.find("wizzle") != name.npos);
 }
 
@@ -63,7 +64,8 @@ bool is_used_by_a_subclass(HookCode& code, const ExchangeHook& hook) {
 std::vector<ExchangeHook> exchange_hooks(HookCode& code, const Level& level) {
   Inspector& inspector = code.inspector;
   std::vector<ExchangeHook> hooks;
-  for (const MethodList& list : inspector.methods.of(*level.cls, level.side, Detail::entries).lists) {
+  for (const MethodList& list :
+       inspector.methods.of(*level.cls, level.side, Detail::entries).lists) {
     if (!list.attached || !list.image || inspector.images.is_system(*list.image)) continue;
     for (const method_t& entry : list.methods) {
       const Method method{&list, &entry};
@@ -71,7 +73,8 @@ std::vector<ExchangeHook> exchange_hooks(HookCode& code, const Level& level) {
       if (!was_exchanged && !is_worth_reading(method)) continue;
       const auto compiled = inspector.swizzles.original(method);
       if (!compiled || std::ranges::none_of(code.calls(*compiled, method).calls, [&](auto& call) {
-            return call.kind == OnwardCall::Kind::send && call.to_self && call.selector == entry.name;
+            return call.kind == OnwardCall::Kind::send && call.to_self &&
+                   call.selector == entry.name;
           })) {
         continue;
       }
@@ -91,13 +94,15 @@ bool is_lost(HookCode& code, const ExchangeHook& hook, const Trail& trail) {
   Inspector& inspector = code.inspector;
   if (trail.hops.empty() || trail.passes(hook.code) || trail.end == ChainEnd::unknown) return false;
   const Method& target = *trail.hops[0].entry;
-  const bool is_target_changed = target.list->kind == OwnerKind::runtime || was_set(inspector, target);
+  const bool is_target_changed =
+      target.list->kind == OwnerKind::runtime || was_set(inspector, target);
   // The runtime would still have a record of it.
   if (!is_target_changed && target.list->format != MethodFormat::pointers) return false;
   // Many a library carries hooks that it was never asked to install.
   if (!hook.was_exchanged && !trail.hops[0].is_original) return false;
   const uint64_t held = inspector.methods.imp(hook.method);
-  const bool holds_original = trail.original && held == inspector.swizzles.original(*trail.original);
+  const bool holds_original =
+      trail.original && held == inspector.swizzles.original(*trail.original);
   if (hook.was_exchanged && is_target_changed && (holds_original || held == hook.code)) return true;
   if (!hook.method.list->cls->data->rw) return false;
   return probe([&] { return is_used_by_a_subclass(code, hook); }) == false;

@@ -66,8 +66,9 @@ class CodeWalk {
     if (!value.is(Kind::word) || value.bits < Memory::kPageSize) return {};
     const auto name = probe([&] { return inspector_.memory.string(value.bits, 1024); });
     const bool fits = name && std::ranges::all_of(*name, [](unsigned char each) {
-      return std::isalnum(each) != 0 || each == '_' || each == ':' || each == '.' || each == '$';
-    });
+                        return std::isalnum(each) != 0 || each == '_' || each == ':' ||
+                               each == '.' || each == '$';
+                      });
     if (!fits || name->empty()) return {};
     const Section* home = value.source != 0 ? inspector_.images.section_at(value.source) : nullptr;
     if (home != nullptr && home->name == "objc_selrefs")
@@ -133,12 +134,15 @@ class CodeWalk {
     return number >= 0 && number < machine::kRegisters ? state[number] : Tracked();
   }
 
+  std::string_view system_name(const Tracked& target) {
+    if (!target.is(Kind::word) || !is_system(target.bits)) return {};
+    const auto [entry, added] = names_.try_emplace(target.bits);
+    if (added) entry->second = inspector_.symbol_name(target.bits).value_or("");
+    return entry->second;
+  }
+
   /// Absent unless the function is one of the runtime's.
-  std::optional<Tracked> call_known(uint64_t target, WalkState& state) {
-    if (!is_system(target)) return {};
-    const auto [entry, added] = names_.try_emplace(target);
-    if (added) entry->second = inspector_.symbol_name(target).value_or("");
-    const std::string& name = entry->second;
+  std::optional<Tracked> call_known(std::string_view name, WalkState& state) {
     const KnownFunction known = known_function(name);
     switch (known) {
       case KnownFunction::none:
@@ -163,6 +167,7 @@ class CodeWalk {
         if (argument(state, 0).is(Kind::cmd) || argument(state, 1).is(Kind::cmd))
           use_cmd(CmdUse::decides);
         break;
+      case KnownFunction::never_returns:
       case KnownFunction::keeps_nothing:
         break;
     }
@@ -188,8 +193,8 @@ class CodeWalk {
     if (!receiver.is(Kind::self) && !(receiver.is(Kind::unknown) && has_selector)) return false;
     if (!has_selector && !selector.is(Kind::unknown)) return false;
     // The block of a Swift closure holds the closure's code, which is part of the hook.
-    if (is_pointer && !has_selector && !inspector_.images.at(target.source) &&
-        target.bits != 0 && inspector_.images.at(target.bits) == inspector_.images.at(entry_.code) &&
+    if (is_pointer && !has_selector && !inspector_.images.at(target.source) && target.bits != 0 &&
+        inspector_.images.at(target.bits) == inspector_.images.at(entry_.code) &&
         state[convention_.swift_self].source == target.source + 8) {
       return false;
     }
@@ -230,7 +235,8 @@ class CodeWalk {
 
   bool is_stub(uint64_t address) {
     const Section* section = inspector_.images.section_at(address);
-    return section != nullptr && (section->name.ends_with("stubs") || section->name.starts_with("plt"));
+    return section != nullptr &&
+           (section->name.ends_with("stubs") || section->name.starts_with("plt"));
   }
 
   /// Leaves `state` as it is after the call. False if the call does not return.
@@ -238,7 +244,9 @@ class CodeWalk {
     const bool is_word = target.is(Kind::word);
     const bool through_stub = is_word && is_stub(target.bits);
     if (!through_stub) walk_blocks_among_arguments(state);
-    std::optional<Tracked> result = is_word ? call_known(target.bits, state) : std::nullopt;
+    const std::string_view name = system_name(target);
+    if (known_function(name) == KnownFunction::never_returns) return false;
+    std::optional<Tracked> result = call_known(name, state);
     if (!result && call_imp(target, state)) result.emplace();
     if (result) return state.return_from_call(convention_, *result), true;
 
@@ -265,9 +273,6 @@ class CodeWalk {
     return true;
   }
 
-  // What follows a call that never returns is another function.
-  bool is_past_end(uint64_t address) { return convention_.decode(inspector_.memory, address).begins_function; }
-
   /// Executes one instruction. False at the end of the path.
   bool step(Path& path, std::vector<Path>& pending, Walked& walked) {
     const machine::Instruction instruction = convention_.decode(inspector_.memory, path.address);
@@ -286,7 +291,11 @@ class CodeWalk {
         pending.push_back({target.bits, state});
         return true;
       case machine::Flow::call:
-        return call(target, state) && !is_past_end(path.address);
+        if (!call(target, state)) return false;
+        // It seems not to return, but a function may also make more room on its stack.
+        if (!convention_.decode(inspector_.memory, path.address).begins_function) return true;
+        walked.is_whole = false;
+        return false;
       case machine::Flow::jump:
         if (instruction.target.base == machine::kNoRegister &&
             instruction.target.kind == machine::Place::Kind::sum &&

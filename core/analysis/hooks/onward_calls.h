@@ -38,9 +38,9 @@ struct OnwardCalls {
 
 struct CodeEntry {
   uint64_t code;
-  uint64_t block = 0;               ///< If it is a block's, which takes no `_cmd`.
-  bool returns_in_memory = false;   ///< On x86-64, where that takes the first argument.
-  bool takes_invocation = false;    ///< It is a -forwardInvocation:.
+  uint64_t block = 0;              ///< If it is a block's, which takes no `_cmd`.
+  bool returns_in_memory = false;  ///< On x86-64, where that takes the first argument.
+  bool takes_invocation = false;   ///< It is a -forwardInvocation:.
 
   auto operator<=>(const CodeEntry&) const = default;
 };

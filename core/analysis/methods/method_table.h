@@ -90,7 +90,9 @@ class MethodTable {
   /// The address that the runtime uses for this selector, if a list has shown it.
   std::optional<uint64_t> known_selector(std::string_view name) const;
   /// For one that an image's selector reference holds. `name` must last as long as the table.
-  void learn_selector(std::string_view name, uint64_t address) { selectors_.emplace(name, address); }
+  void learn_selector(std::string_view name, uint64_t address) {
+    selectors_.emplace(name, address);
+  }
 
   /// What the runtime calls: a small method's replacement, if it has one.
   uint64_t imp(const Method& method);

@@ -46,7 +46,9 @@ def _overview(chains: list[HookChain]) -> str:
     owners = f", with hooks from {series(folded(libraries, 6))}" if libraries else ""
     harmful = sum(each["harm"] is not None for each in chains)
     verdict = f"Something is wrong with {harmful:,}" if harmful else "No harm was found"
-    return f"{count(len(chains), 'swizzled method')}{owners}. {verdict}."
+    unknown = sum(each["end"] == "unknown" for each in chains)
+    rest = f", and {unknown:,} could not be followed to the end" if unknown else ""
+    return f"{count(len(chains), 'swizzled method')}{owners}. {verdict}{rest}."
 
 
 def text(page: Page, result: SwizzlesResult, args: Namespace) -> None:

@@ -113,8 +113,14 @@ def harm(chain: HookChain) -> str:
         return _renamed(chain, link)
     if kind == "cuts-off":
         return (
-            f"never reaches the original or {_all_owned(chain['lost_hooks'])}: "
-            f"{_owned(link)} {_dead_end(chain)}."
+            f"stops at {_owned(link)}, which {_dead_end(chain)}. So the original never runs, and "
+            f"neither does {_all_owned(chain['lost_hooks'])}."
+        )
+    if kind == "misforwarded":
+        return (
+            f"is forwarded to {_owned(link)}, though it was hooked in {chain['hooked_in']} for "
+            f"{_owned(chain['lost_hooks'][-1])}. An object has only one -forwardInvocation:, and "
+            f"{chain['class']}'s hides the other."
         )
     if link["role"] == "forwarding":
         return (
@@ -129,7 +135,7 @@ def harm(chain: HookChain) -> str:
 
 def _dead_end(chain: HookChain) -> str:
     if chain["end"] == "null-pointer":
-        return f"keeps the next in {chain['end_through'] or 'a variable'}, which is NULL"
+        return f"finds NULL in {chain['end_through'] or 'the variable for the old code'}"
     return "does not pass the message on"
 
 
@@ -178,10 +184,10 @@ def links(page: Page, chain: HookChain, indent: int = 2) -> None:
     if chain["original"] and all(each["role"] != "original" for each in chain["links"]):
         unreached.append(chain["original"])
     for link in unreached:
-        known = link["role"] != "original" or chain["reaches_original"] is False
+        known = chain["end"] != "unknown"
         note = "never runs" if known else "may or may not run"
         rows.append(["-" if known else "?", code(link), link["image"] or "no image", note])
-    page.table(rows, indent)
+    page.table(rows, indent, widest=56)
 
 
 def place(page: Page, chain: HookChain, indent: int = 2) -> None:

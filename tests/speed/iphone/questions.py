@@ -48,6 +48,13 @@ def _audit(scope: Scope, app: App) -> Any:
     return answer
 
 
+def _swizzles(scope: Scope, app: App, cls: str | None) -> Any:
+    answer: Any = scope.swizzles(cls)
+    blocks = [e["selector"] for e in answer["chains"] if e["links"][0]["image"] == "Shop"]
+    assert sorted(blocks) == sorted(app.controller.own[INSTANCE].selectors[-10:])
+    return answer
+
+
 @contextmanager
 def _hooked(app: App, count: int) -> Iterator[None]:
     selectors = app.hook_with_blocks(app.executable, count) if count else {}
@@ -76,6 +83,14 @@ QUESTIONS = {
     ),
     "nsobject": Question("`methods NSObject`", lambda s, app: _methods(s, app.nsobject)),
     "audit": Question("`audit`", _audit),
+    "swizzles": Question(
+        "`swizzles`, with those 10 hooks", lambda s, app: _swizzles(s, app, None), hooks=10
+    ),
+    "chains": Question(
+        "`swizzles UIViewController`, likewise",
+        lambda s, app: _swizzles(s, app, app.controller.name),
+        hooks=10,
+    ),
 }
 
 
