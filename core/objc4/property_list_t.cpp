@@ -1,5 +1,7 @@
 #include "objc4/property_list_t.h"
 
+#include <cctype>
+
 #include "objc4/list_array_tt.h"
 #include "objc4/walk_array.h"
 
@@ -11,6 +13,15 @@ std::optional<std::string> property_t::attribute(char code) const {
   if (start == std::string::npos) return {};
   const std::string rest = attributes.substr(start + 2);
   return rest.substr(0, rest.find(','));
+}
+
+std::vector<std::string> property_t::accessors() const {
+  std::vector<std::string> selectors{attribute('G').value_or(name)};
+  if (attribute('R')) return selectors;
+  std::string setter = "set" + name + ":";
+  setter[3] = static_cast<char>(std::toupper(static_cast<unsigned char>(setter[3])));
+  selectors.push_back(attribute('S').value_or(setter));
+  return selectors;
 }
 
 std::vector<property_t> read_property_list(Runtime& runtime, uint64_t address) {

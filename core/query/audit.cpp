@@ -93,6 +93,7 @@ AuditResult query_audit(Inspector& inspector, const std::optional<ImagePattern>&
     for (const Category* category : inspector.categories.in_image(each))
       extended.insert(category->target);
   }
+  const std::vector<const Class*> with_unused = classes;
   std::erase_if(classes, [&](const Class* cls) {
     return !audit.concerns(cls->image) && !extended.contains(cls) &&
            !inspector.classes.is_realized(*cls);
@@ -103,6 +104,7 @@ AuditResult query_audit(Inspector& inspector, const std::optional<ImagePattern>&
     for (const Side side : {Side::instance, Side::class_}) audit_methods(audit, *cls, side);
     if (!cls->data && extended.contains(cls)) audit.result.unseen_classes.push_back(cls->name);
   }
+  audit_contracts(audit, with_unused);
   std::ranges::sort(audit.result.unseen_classes);
   if (const size_t count = audit.hooks_of_unknown_origin.size()) {
     inspector.report.warn(

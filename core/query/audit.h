@@ -1,12 +1,14 @@
 #pragma once
 
 #include "query/assoc.h"
+#include "query/parts/contract.h"
 #include "query/parts/operands.h"
 
 namespace objcscope {
 
 OBJCSCOPE_ENUM(FindingKind, shadowed, hides_inherited, swizzled, duplicate_class,
-               initialize_replaced, dangling_association, association_cycle, retain_cycle)
+               initialize_replaced, dangling_association, association_cycle, retain_cycle,
+               near_miss, signature_mismatch, missing_required, missing_accessor)
 OBJCSCOPE_ENUM(Severity, high, medium, low)
 OBJCSCOPE_ENUM(Confidence, certain, likely, possible)
 
@@ -30,6 +32,8 @@ struct Finding {
   std::optional<std::string> code_image;       ///< Swizzled: the image that holds the new code.
   /// Cycles: one of the objects that all hold each other. Cycles that share objects have the same.
   std::optional<Address> knot;
+  /// The protocol, property or overridden method that the class does not live up to.
+  std::optional<Contract> contract;
   // The Python layer fills in the rest.
   size_t count = 1;  ///< How many equal findings this stands for.
   /// The extension or test bundle in whose process it arises; null for the app's own.
@@ -38,7 +42,7 @@ struct Finding {
   bool newer_than_baseline = false;
   OBJCSCOPE_FIELDS(Finding, kind, class_, side, selector, owners, severity, images, types,
                    types_differ, confidence, addresses, holds, association, edges, code_image, knot,
-                   count, process, newer_than_baseline)
+                   contract, count, process, newer_than_baseline)
 };
 
 struct AuditResult {
@@ -50,11 +54,13 @@ struct AuditResult {
   size_t methods_without_evidence = 0;
   /// Classes in none of the files given, whose own methods their categories may or may not hide.
   std::vector<std::string> unseen_classes;
+  /// Required methods and accessors that a class lacks, but may inherit from one that is not seen.
+  size_t methods_out_of_sight = 0;
   // The Python layer fills in these two.
   bool complete = true;            ///< False if a warning says that something could not be read.
   std::vector<FindingKind> kinds;  ///< Every kind of finding that this release knows.
   OBJCSCOPE_FIELDS(AuditResult, findings, in_baseline, classes_checked, methods_checked,
-                   methods_without_evidence, unseen_classes, complete, kinds)
+                   methods_without_evidence, unseen_classes, methods_out_of_sight, complete, kinds)
 };
 AuditResult query_audit(Inspector& inspector, const std::optional<ImagePattern>& image, bool system,
                         bool heap);
@@ -92,6 +98,8 @@ class Audit {
 /// Absent unless the shared cache's classes can be narrowed down without reading them all.
 std::optional<std::vector<const Class*>> classes_that_may_concern(Audit& audit);
 void audit_methods(Audit& audit, const Class& cls, Side side);
+/// Protocols, properties and overrides. It looks among all of `classes` for subclasses.
+void audit_contracts(Audit& audit, const std::vector<const Class*>& classes);
 void audit_associations(Audit& audit);
 void audit_heap(Audit& audit);
 

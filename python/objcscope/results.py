@@ -166,6 +166,10 @@ FindingKind = Literal[
     "dangling-association",
     "association-cycle",
     "retain-cycle",
+    "near-miss",
+    "signature-mismatch",
+    "missing-required",
+    "missing-accessor",
 ]
 
 Side = Literal[
@@ -184,6 +188,28 @@ Confidence = Literal[
     "likely",
     "possible",
 ]
+
+TypeConflict = TypedDict(
+    "TypeConflict",
+    {
+        "argument": Optional[int],
+        "expected": str,
+        "actual": str,
+        "only_width": bool,
+    },
+)
+
+Contract = TypedDict(
+    "Contract",
+    {
+        "selector": str,
+        "protocol": Optional[str],
+        "required": bool,
+        "property": Optional[str],
+        "dynamic": bool,
+        "conflict": Optional[TypeConflict],
+    },
+)
 
 Finding = TypedDict(
     "Finding",
@@ -204,6 +230,7 @@ Finding = TypedDict(
         "edges": list[Edge],
         "code_image": Optional[str],
         "knot": Optional[str],
+        "contract": Optional[Contract],
         "count": int,
         "process": Optional[str],
         "newer_than_baseline": bool,
@@ -219,6 +246,7 @@ _AuditResult = TypedDict(
         "methods_checked": int,
         "methods_without_evidence": int,
         "unseen_classes": list[str],
+        "methods_out_of_sight": int,
         "complete": bool,
         "kinds": list[FindingKind],
     },

@@ -199,7 +199,7 @@ std::vector<std::string> pieces(std::string_view name) {
 }  // namespace
 
 std::optional<std::string> demangle_swift(std::string_view name) {
-  if (name.starts_with("_TtC") || name.starts_with("_TtGC"))
+  if (name.starts_with("_TtC") || name.starts_with("_TtGC") || name.starts_with("_TtP"))
     return RuntimeName(name.substr(3)).whole();
   return take(name, "$s") ? DescriptorSymbol(name).whole() : std::nullopt;
 }

@@ -7,8 +7,8 @@
 
 namespace objcscope {
 
-/// Handles plain, nested, private and generic classes, and the symbol of a class's descriptor.
-/// Gives nothing for any other name, or for a generic argument such as a function.
+/// Handles plain, nested, private and generic classes, protocols, and the symbol of a class's
+/// descriptor. Gives nothing for any other name, or for a generic argument such as a function.
 std::optional<std::string> demangle_swift(std::string_view name);
 /// For "Module.Class" only.
 std::optional<std::string> mangle_swift(std::string_view name);

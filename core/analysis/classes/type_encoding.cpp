@@ -221,6 +221,12 @@ bool same_signature(std::string_view a, std::string_view b) {
   return first.done() && second.done();
 }
 
+std::vector<Type> parse_signature(std::string_view encoding) {
+  std::vector<Type> types;
+  for (Parser parser(encoding); !parser.done();) types.push_back(parser.argument());
+  return types;
+}
+
 std::string block_spelling(std::string_view encoding) {
   Parser parser(encoding);
   const std::string result = parser.argument().spelling();

@@ -50,6 +50,9 @@ struct Type {
 /// make no difference to a caller.
 bool same_signature(std::string_view a, std::string_view b);
 
+/// A method's result, `self`, `_cmd` and then its arguments.
+std::vector<Type> parse_signature(std::string_view encoding);
+
 /// A block's signature as C spells its type: "void (^)(NSString *, long)".
 std::string block_spelling(std::string_view encoding);
 

@@ -133,6 +133,12 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
             "each other: the classes' own methods are not in sight. An audit of the running app "
             "has them."
         )
+    if result["methods_out_of_sight"]:
+        page.paragraph(
+            f"{count(result['methods_out_of_sight'], 'method')} that a protocol or a property "
+            "calls for could not be checked, because a superclass that is not in sight may have "
+            "the code. An audit of the running app checks that."
+        )
     page.narrow(len(page.lines), "give -m IMAGE, or accept today's findings with --baseline")
 
 

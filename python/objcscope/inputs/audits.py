@@ -71,7 +71,7 @@ class _Merger:
         except Error:
             return  # There is no such image, or none that -m selects.
         self.report["classes_checked"] += part["classes_checked"] - len(part["unseen_classes"])
-        for key in ("methods_checked", "methods_without_evidence"):
+        for key in ("methods_checked", "methods_without_evidence", "methods_out_of_sight"):
             self.report[key] += part[key]
 
     def warn(self, kind: str, message: str) -> None:

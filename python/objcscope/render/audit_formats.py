@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from objcscope import _core, gate
 from objcscope.identity import identity
-from objcscope.render import findings
+from objcscope.render import contracts, findings
 from objcscope.render.page import demangled, printable
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _RULES = {
     "dangling-association": "An associated value that is not retained has been freed.",
     "association-cycle": "Objects hold each other through a retained association.",
     "retain-cycle": "Objects hold each other, so that none of them is freed.",
+    **contracts.RULES,
 }
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from objcscope import gate
-from objcscope.render import values
+from objcscope.render import contracts, values
 from objcscope.render.page import count, folded, series
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ def _from(name: str, image: str | None) -> str:
 
 
 def consequence(finding: Finding) -> str:
+    if finding["contract"]:
+        return contracts.consequence(finding, finding["contract"])
     first, *rest = owners(finding)
     others = folded(rest)
     kind, association = finding["kind"], finding["association"]
@@ -100,6 +102,12 @@ def evidence(finding: Finding) -> str:
         return f"classes {finding['class']}" if plain else f"class {address}"
     if kind == "retain-cycle":
         return f"holders {address}"
+    if finding["contract"]:
+        name, protocol = finding["class"] if plain else address, finding["contract"]["protocol"]
+        if protocol and _PLAIN.fullmatch(protocol):
+            return f"protocol {protocol} {name}"
+        if kind != "signature-mismatch":
+            return f"class {name}"
     if selector is None:
         return f"assoc {address}" if finding["association"] else f"object {address}"
     words = [
@@ -108,7 +116,8 @@ def evidence(finding: Finding) -> str:
         "-c" if finding["side"] == "class" else "-i",
     ]
     words += ["-s", selector] if _PLAIN.fullmatch(selector) else []
-    return " ".join([*words, "--inherited"] if kind == "hides-inherited" else words)
+    inherited = kind in ("hides-inherited", "signature-mismatch")
+    return " ".join([*words, "--inherited"] if inherited else words)
 
 
 def verdict(result: AuditResult, args: Namespace) -> str:

@@ -23,7 +23,7 @@ _RESET, _BOLD, _DIM, _RED, _GREEN, _YELLOW = _STYLES
 # characters that XML forbids, which Graphviz refuses.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff\ufffe\uffff]"
 _PREDICTION = "A prediction from files: how things will stand after launch, before any swizzling."
-_SWIFT = r"\b_TtG?C\w+"
+_SWIFT = r"\b_Tt(?:G?C|P)\w+"
 
 
 def printable(text: str) -> str:
