@@ -6,6 +6,7 @@ namespace objcscope {
 namespace {
 
 constexpr uint32_t kMagic = 0xa1a1a1a1;
+constexpr uint64_t kScribbledEntry = 0xa3a3a3a3a3a3a3a3;  // What a pop leaves behind.
 constexpr uint64_t kPageHeaderSize = 56;
 constexpr uint64_t kLargestSize = 16384;  // In 756.2 on arm64.
 constexpr uint64_t kEmptyPoolPlaceholder = 1;
@@ -29,6 +30,8 @@ std::vector<AutoreleasePoolPage::Entry> AutoreleasePoolPage::entries(Runtime& ru
   std::vector<Entry> found;
   for (uint64_t at = address + kPageHeaderSize; at < next; at += 8) {
     const uint64_t word = runtime.memory.u64(at);
+    // objc4 moves `next` before it writes the entry, and a thread can be stopped in between.
+    if (word == kScribbledEntry && at + 8 == next) break;
     found.push_back({at, runtime.strip(word << 16 >> 16), static_cast<uint32_t>(word >> 48) + 1});
   }
   return found;

@@ -96,3 +96,15 @@ def test_pools_without_the_list_of_threads_are_found_in_memory():
         session.write_word(newest + 32, newest)
         assert column(session.objc("pools")["warnings"], "kind") == ["corrupt"]
         assert session.text("pools").startswith("The answer is incomplete")
+
+
+def test_an_entry_that_is_not_written_yet_is_not_counted():
+    with debug(build(checks.POOLS), "gdb") as session:
+        session.run_to("doomed")
+        before = session.objc("pools")
+        _, main = thread_list(session)
+        page = int.from_bytes(session.read(main + 224 + 43 * 8, 8), "little")
+        free = int.from_bytes(session.read(page + 16, 8), "little")
+        assert session.read(free, 8) == b"\xa3" * 8
+        session.write_word(page + 16, free + 8)
+        assert session.objc("pools") == before

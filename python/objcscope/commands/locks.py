@@ -86,9 +86,13 @@ class _Report:
         who = self.names(lock["waiters"]) if lock["waiters"] else "a thread"
         self.page.paragraph(
             bad(
-                f"Hang: {who} will wait for ever for {_lock(lock)}, because the thread that "
+                f"Left locked: {who} will never get {_lock(lock)}, because the thread that "
                 "held it exited without unlocking it."
             )
+        )
+        self.page.prose(
+            "A thread that was waiting by then hangs. On Apple's systems, one that asks later "
+            'crashes with "os_unfair_lock is corrupt".'
         )
 
     def contention(self, is_complete: bool) -> None:
