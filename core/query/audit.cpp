@@ -104,6 +104,7 @@ AuditResult query_audit(Inspector& inspector, const std::optional<ImagePattern>&
     for (const Side side : {Side::instance, Side::class_}) audit_methods(audit, *cls, side);
     if (!cls->data && extended.contains(cls)) audit.result.unseen_classes.push_back(cls->name);
   }
+  audit_swizzles(audit);
   audit_contracts(audit, with_unused);
   std::ranges::sort(audit.result.unseen_classes);
   if (const size_t count = audit.hooks_of_unknown_origin.size()) {
@@ -118,7 +119,8 @@ AuditResult query_audit(Inspector& inspector, const std::optional<ImagePattern>&
   if (heap) inspector.report.attempt("the heap", [&] { audit_heap(audit); });
 
   std::ranges::stable_sort(audit.result.findings, {}, [](const Finding& f) {
-    return std::tie(f.severity, f.kind, f.class_, f.side, f.selector);
+    return std::tuple_cat(std::tuple(f.severity, !f.harm, f.harm),
+                          std::tie(f.kind, f.class_, f.side, f.selector));
   });
   return std::move(audit.result);
 }

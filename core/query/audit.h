@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/hooks/hook_chain.h"
 #include "query/assoc.h"
 #include "query/parts/contract.h"
 #include "query/parts/operands.h"
@@ -34,6 +35,12 @@ struct Finding {
   std::optional<Address> knot;
   /// The protocol, property or overridden method that the class does not live up to.
   std::optional<Contract> contract;
+  /// Swizzled: the chain that this method begins, or that it keeps a later link of.
+  std::optional<HookChain> chain;
+  std::vector<std::string> hooked_by;  ///< Swizzled: the images that own that chain's hooks.
+  std::optional<Harm> harm;            ///< Swizzled: what goes wrong when this method is called.
+  /// Swizzled: it is reported for its harm alone, as when the hook was added or has been undone.
+  bool harm_only = false;
   // The Python layer fills in the rest.
   size_t count = 1;  ///< How many equal findings this stands for.
   /// The extension or test bundle in whose process it arises; null for the app's own.
@@ -42,7 +49,7 @@ struct Finding {
   bool newer_than_baseline = false;
   OBJCSCOPE_FIELDS(Finding, kind, class_, side, selector, owners, severity, images, types,
                    types_differ, confidence, addresses, holds, association, edges, code_image, knot,
-                   contract, count, process, newer_than_baseline)
+                   contract, chain, hooked_by, harm, harm_only, count, process, newer_than_baseline)
 };
 
 struct AuditResult {
@@ -56,11 +63,13 @@ struct AuditResult {
   std::vector<std::string> unseen_classes;
   /// Required methods and accessors that a class lacks, but may inherit from one that is not seen.
   size_t methods_out_of_sight = 0;
-  // The Python layer fills in these two.
+  // The Python layer fills in these three.
   bool complete = true;            ///< False if a warning says that something could not be read.
   std::vector<FindingKind> kinds;  ///< Every kind of finding that this release knows.
+  std::vector<Harm> harms;         ///< Every harm of a swizzle that it knows.
   OBJCSCOPE_FIELDS(AuditResult, findings, in_baseline, classes_checked, methods_checked,
-                   methods_without_evidence, unseen_classes, methods_out_of_sight, complete, kinds)
+                   methods_without_evidence, unseen_classes, methods_out_of_sight, complete, kinds,
+                   harms)
 };
 AuditResult query_audit(Inspector& inspector, const std::optional<ImagePattern>& image, bool system,
                         bool heap);
@@ -89,6 +98,8 @@ class Audit {
   AuditResult result;
   bool is_narrowed = false;  ///< No image of the shared cache is asked about.
   std::unordered_set<uint64_t> hooks_of_unknown_origin;
+  std::vector<Level> may_be_hooked;
+  std::unordered_map<uint64_t, size_t> swizzle_findings;  ///< Indexes, by the entry's address.
 
  private:
   std::vector<bool> concerns_;
@@ -97,7 +108,12 @@ class Audit {
 
 /// Absent unless the shared cache's classes can be narrowed down without reading them all.
 std::optional<std::vector<const Class*>> classes_that_may_concern(Audit& audit);
+/// The system makes many changes of its own, and following those would cost many reads. `asked` is
+/// a class whose methods are wanted whoever changed them, or null.
+bool is_worth_following(Audit& audit, const Class* asked, const Method& method);
 void audit_methods(Audit& audit, const Class& cls, Side side);
+/// Follows the chains of the classes that audit_methods has put in `may_be_hooked`.
+void audit_swizzles(Audit& audit);
 /// Protocols, properties and overrides. It looks among all of `classes` for subclasses.
 void audit_contracts(Audit& audit, const std::vector<const Class*>& classes);
 void audit_associations(Audit& audit);

@@ -41,28 +41,6 @@ std::vector<const Class*> run_time_subclasses(Inspector& inspector, const Class&
   return found;
 }
 
-// The system makes many changes of its own, and following those would cost many reads.
-bool is_worth_following(Audit& scope, const Class* asked, const Method& method) {
-  Inspector& inspector = scope.inspector;
-  const MethodList& list = *method.list;
-  const uint64_t imp = inspector.methods.imp(method);
-  if (list.kind != OwnerKind::runtime) {
-    if (scope.concerns(list.image)) return true;
-    const bool is_own = list.format == MethodFormat::pointers
-                            ? inspector.images.at(imp) == list.image
-                            : imp == method.entry->imp;
-    // One of the system's hooks may lie on top of one of the app's.
-    return !is_own && (scope.concerns_hook(method.entry->address, list.image, imp) ||
-                       inspector.images.at(inspector.methods.code_behind(imp)));
-  }
-  const auto owner = inspector.images.at(inspector.methods.code_behind(imp));
-  if (scope.concerns(owner) || list.cls == asked || (asked != nullptr && !list.cls->image))
-    return true;
-  return std::ranges::any_of(
-      inspector.classes.chain(*list.cls, list.side).levels,
-      [&](const Level& each) { return each.cls->image && scope.concerns(each.cls->image); });
-}
-
 }  // namespace
 
 SwizzlesResult query_swizzles(Inspector& inspector, const std::optional<ClassOperand>& subject,

@@ -44,7 +44,8 @@ class Baseline:
     def __init__(self, report: Saved) -> None:
         self._findings: list[Any] = report["findings"]
         self._first_release = "kinds" not in report
-        self.kinds = frozenset(report.get("kinds", _FIRST_KINDS))
+        self._kinds = frozenset(report.get("kinds", _FIRST_KINDS))
+        self._harms = frozenset(report.get("harms", ()))
         self._saved: dict[str, list[Saved]] = defaultdict(list)
         for each in self._findings:
             self._saved[identity(each)].append({"holds": None, **each})
@@ -66,13 +67,24 @@ class Baseline:
         except (KeyError, TypeError, AttributeError):
             raise Error(f"the baseline {path} is not an audit report; {_HOW}") from None
 
+    def could_hold(self, finding: Finding) -> bool:
+        """Whether the release that saved it would have reported this finding."""
+        if finding["harm_only"] and finding["harm"] not in self._harms:
+            return False
+        return finding["kind"] in self._kinds
+
+    def _accepts(self, old: Saved, new: Finding) -> bool:
+        """A swizzle that was accepted as sound is new again once it does harm."""
+        now_harms = new["harm"] in self._harms and new["harm"] != old.get("harm")
+        return _same_code(old, new) and not now_harms
+
     def unseen(self, findings: list[Finding]) -> list[Finding]:
         """Those that the baseline does not hold. Each saved finding answers for one only."""
         saved = {key: list(each) for key, each in self._saved.items()}
         new = []
         for finding in findings:
             alike = saved.get(identity(finding), [])
-            match = next((each for each in alike if _same_code(each, finding)), None)
+            match = next((each for each in alike if self._accepts(each, finding)), None)
             if match is None:
                 new.append(finding)
             else:

@@ -53,7 +53,7 @@ def _apply(known: Baseline, result: AuditResult, occurrences: list[Finding]) -> 
         )
         result["warnings"].append({"kind": "caution", "message": message, "address": None})
     for each in left:
-        each["newer_than_baseline"] = each["kind"] not in known.kinds
+        each["newer_than_baseline"] = not known.could_hold(each)
     result["in_baseline"] = len(result["findings"]) - len(left)
     result["findings"] = left
 
@@ -65,6 +65,7 @@ def judge(result: AuditResult, known: Baseline | None) -> AuditResult:
     occurrences = result["findings"]
     result["findings"] = _grouped(occurrences)
     result["kinds"] = list(_core.result_types["FindingKind"])
+    result["harms"] = list(_core.result_types["Harm"])
     result["complete"] = not unread(result)
     if known:
         _apply(known, result, occurrences)

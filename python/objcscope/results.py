@@ -211,6 +211,81 @@ Contract = TypedDict(
     },
 )
 
+LinkRole = Literal[
+    "hook",
+    "forwarding",
+    "original",
+]
+
+LinkRoute = Literal[
+    "lookup",
+    "send",
+    "super-send",
+    "global",
+    "capture",
+    "forwarding",
+    "alias",
+    "inherited",
+]
+
+HookLink = TypedDict(
+    "HookLink",
+    {
+        "symbol": Optional[str],
+        "image": Optional[str],
+        "certain": bool,
+        "address": str,
+        "offset": Optional[str],
+        "role": LinkRole,
+        "route": LinkRoute,
+        "through": Optional[str],
+        "cmd": Optional[str],
+        "block": bool,
+        "system": bool,
+    },
+)
+
+ChainEnd = Literal[
+    "original",
+    "unknown",
+    "stops",
+    "null-pointer",
+    "unrecognized",
+    "loop",
+]
+
+Harm = Literal[
+    "loop",
+    "reaches-superclass",
+    "unrecognized",
+    "renamed-cmd",
+    "misforwarded",
+    "cuts-off",
+    "undone",
+]
+
+HookChain = TypedDict(
+    "HookChain",
+    {
+        "class": str,
+        "side": Side,
+        "selector": str,
+        "reaches_original": Optional[bool],
+        "links": list[HookLink],
+        "end": ChainEnd,
+        "end_through": Optional[str],
+        "loops_to": Optional[int],
+        "hooked_in": str,
+        "subclass_of": Optional[str],
+        "original": Optional[HookLink],
+        "lost_hooks": list[HookLink],
+        "harm": Optional[Harm],
+        "harm_is_doubtful": bool,
+        "harmed_link": Optional[int],
+        "meant_for": Optional[str],
+    },
+)
+
 Finding = TypedDict(
     "Finding",
     {
@@ -231,6 +306,10 @@ Finding = TypedDict(
         "code_image": Optional[str],
         "knot": Optional[str],
         "contract": Optional[Contract],
+        "chain": Optional[HookChain],
+        "hooked_by": list[str],
+        "harm": Optional[Harm],
+        "harm_only": bool,
         "count": int,
         "process": Optional[str],
         "newer_than_baseline": bool,
@@ -249,6 +328,7 @@ _AuditResult = TypedDict(
         "methods_out_of_sight": int,
         "complete": bool,
         "kinds": list[FindingKind],
+        "harms": list[Harm],
     },
 )
 
@@ -1424,81 +1504,6 @@ _PoolsResult = TypedDict(
 class PoolsResult(Envelope, _PoolsResult):
     pass
 
-
-LinkRole = Literal[
-    "hook",
-    "forwarding",
-    "original",
-]
-
-LinkRoute = Literal[
-    "lookup",
-    "send",
-    "super-send",
-    "global",
-    "capture",
-    "forwarding",
-    "alias",
-    "inherited",
-]
-
-HookLink = TypedDict(
-    "HookLink",
-    {
-        "symbol": Optional[str],
-        "image": Optional[str],
-        "certain": bool,
-        "address": str,
-        "offset": Optional[str],
-        "role": LinkRole,
-        "route": LinkRoute,
-        "through": Optional[str],
-        "cmd": Optional[str],
-        "block": bool,
-        "system": bool,
-    },
-)
-
-ChainEnd = Literal[
-    "original",
-    "unknown",
-    "stops",
-    "null-pointer",
-    "unrecognized",
-    "loop",
-]
-
-Harm = Literal[
-    "loop",
-    "reaches-superclass",
-    "unrecognized",
-    "renamed-cmd",
-    "misforwarded",
-    "cuts-off",
-    "undone",
-]
-
-HookChain = TypedDict(
-    "HookChain",
-    {
-        "class": str,
-        "side": Side,
-        "selector": str,
-        "reaches_original": Optional[bool],
-        "links": list[HookLink],
-        "end": ChainEnd,
-        "end_through": Optional[str],
-        "loops_to": Optional[int],
-        "hooked_in": str,
-        "subclass_of": Optional[str],
-        "original": Optional[HookLink],
-        "lost_hooks": list[HookLink],
-        "harm": Optional[Harm],
-        "harm_is_doubtful": bool,
-        "harmed_link": Optional[int],
-        "meant_for": Optional[str],
-    },
-)
 
 _SwizzlesResult = TypedDict(
     "_SwizzlesResult",

@@ -14,6 +14,7 @@ def test_chains_and_harms(make_viewer, variant, level, stripped):
     viewer = make_viewer(variant, "plugin", False)
     hooks.check_sound(viewer.objc, viewer.open(spec, "sound").before, stripped)
     hooks.check_harmful(viewer.objc, viewer.open(spec, "harmful").before, stripped)
+    hooks.check_audit(viewer.objc, hooks.HARMS)
     # A relative method list keeps a record of an exchange that was undone.
     (undone,) = viewer.objc("swizzles Wallet")["chains"]
     assert not undone["harm_is_doubtful"]

@@ -1,9 +1,31 @@
 """`objc swizzles` against the order in which the hooks really run."""
 
+import json
+
 from support import hooks
 
 
-def test_chains_and_harms(setup):
+def check_baselines(session, while_sound, path):
+    def harms_that_fail(report):
+        path.write_text(json.dumps(report))
+        new = session.objc(f"audit --baseline {path}")["findings"]
+        return {each["harm"] for each in new if not each["newer_than_baseline"]}
+
+    now = session.objc("audit")
+    assert harms_that_fail(now) == set()
+    assert harms_that_fail(while_sound) >= set(hooks.HARMS.values())
+    harmless = [{**each, "harm": None} for each in now["findings"]]
+    assert harms_that_fail({**now, "findings": harmless}) == set(hooks.HARMS.values())
+    # As a release that knew of no harm saved it.
+    old = [
+        {key: each[key] for key in each.keys() - {"harm", "harm_only", "chain", "hooked_by"}}
+        for each in now["findings"]
+        if not each["harm_only"]
+    ]
+    assert harms_that_fail({"schema": 1, "kinds": now["kinds"], "findings": old}) == set()
+
+
+def test_chains_and_harms(setup, tmp_path):
     with setup.debug(hooks.hooked()) as session:
         session.run_to("sound")
         hooks.check_sound(session.objc, session.output)
@@ -13,8 +35,13 @@ def test_chains_and_harms(setup):
             ("Screen", "layout")
         }
         assert session.text("swizzles NSString").startswith("No method of NSString is swizzled")
+        hooks.check_audit(session.objc, {})
+        while_sound = session.objc("audit")
 
         session.run_to("harmful")
+        hooks.check_audit(session.objc, hooks.HARMS)
+        check_baselines(session, while_sound, tmp_path / "accepted.json")
+        assert "loops until the stack overflows" in session.text("audit").splitlines()[3]
         hooks.check_harmful(session.objc, session.output)
         for (cls, selector), words in {
             ("Proxy_Screen", "wake"): "loops until the stack overflows",

@@ -95,3 +95,19 @@ def check_harmful(objc, output: Output, stripped: bool = False) -> None:
     )
     assert home["Observed_Home", "draw"]["subclass_of"] == "Home"
     assert ("Detail", "scroll") not in home
+
+
+def check_audit(objc, harms: dict) -> None:
+    """The harmful come first, and every other swizzle is laid to the library that made it."""
+    found = [each for each in objc("audit")["findings"] if each["kind"] == "swizzled"]
+    harmful, others = found[: len(harms)], found[len(harms) :]
+    assert {(each["class"], each["selector"]): each["harm"] for each in harmful} == harms
+    assert all(e["severity"] == "high" or e["confidence"] == "possible" for e in harmful)
+    assert not any(each["harm"] or each["severity"] == "high" for each in others)
+    owners = {
+        (each["class"], each["selector"]): [name.split(".")[0] for name in each["hooked_by"]]
+        for each in found
+    }
+    assert owners["Screen", "appear"] == ["libStats", "libWatch"]
+    assert owners["Home", "home_scroll"] == ["libStats"]
+    assert all(owners.values())

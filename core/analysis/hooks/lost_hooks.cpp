@@ -29,14 +29,6 @@ bool was_set(Inspector& inspector, const Method& method) {
              : inspector.methods.replaced_small_methods().contains(method.entry->address);
 }
 
-// Reading the code of every method would cost too much, and most that recur are no hooks.
-bool is_worth_reading(const Method& method) {
-  const std::string_view name = method.entry->name;
-  return method.list->format == MethodFormat::pointers &&
-         method.list->kind == OwnerKind::category &&
-         (name.find('_', 1) != name.npos || name.find("wizzle") != name.npos);
-}
-
 bool is_used_by_a_subclass(HookCode& code, const ExchangeHook& hook) {
   Inspector& inspector = code.inspector;
   const MethodList& list = *hook.method.list;
@@ -61,6 +53,13 @@ bool is_used_by_a_subclass(HookCode& code, const ExchangeHook& hook) {
 
 }  // namespace
 
+bool may_be_undone_hook(Inspector& inspector, const Method& method) {
+  if (method.list->format != MethodFormat::pointers) return was_set(inspector, method);
+  const std::string_view name = method.entry->name;
+  return method.list->kind == OwnerKind::category &&
+         (name.find('_', 1) != name.npos || name.find("wizzle") != name.npos);
+}
+
 std::vector<ExchangeHook> exchange_hooks(HookCode& code, const Level& level) {
   Inspector& inspector = code.inspector;
   std::vector<ExchangeHook> hooks;
@@ -70,7 +69,7 @@ std::vector<ExchangeHook> exchange_hooks(HookCode& code, const Level& level) {
     for (const method_t& entry : list.methods) {
       const Method method{&list, &entry};
       const bool was_exchanged = was_set(inspector, method);
-      if (!was_exchanged && !is_worth_reading(method)) continue;
+      if (!was_exchanged && !may_be_undone_hook(inspector, method)) continue;
       const auto compiled = inspector.swizzles.original(method);
       if (!compiled || std::ranges::none_of(code.calls(*compiled, method).calls, [&](auto& call) {
             return call.kind == OnwardCall::Kind::send && call.to_self &&

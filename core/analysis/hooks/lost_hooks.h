@@ -14,6 +14,8 @@ struct ExchangeHook {
   bool was_exchanged;
 };
 
+/// A quick test of a method that holds its own code. Reading the code of each would cost too much.
+bool may_be_undone_hook(Inspector& inspector, const Method& method);
 /// Those in the lists of this class alone.
 std::vector<ExchangeHook> exchange_hooks(HookCode& code, const Level& level);
 /// Whether `trail`, the chain of the hook's target, has lost it. It may have been meant for a

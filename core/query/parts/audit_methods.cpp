@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/classes/type_encoding.h"
+#include "analysis/hooks/lost_hooks.h"
 #include "query/audit.h"
 #include "query/parts/implementation.h"
 
@@ -73,14 +74,16 @@ void check_inherited(Audit& audit, const Chain& above, const Method& method) {
                 list.image == list.cls->image ? Severity::low : Severity::medium);
 }
 
-void check_swizzle(Audit& audit, const Method& method) {
+/// Whether the method is known to hold other code than its own.
+bool check_swizzle(Audit& audit, const Method& method) {
   Inspector& inspector = audit.inspector;
   const uint64_t imp = inspector.methods.imp(method);
   // Only code from an image that was asked about makes another image's entry worth a look.
-  if (!audit.concerns_hook(method.entry->address, method.list->image, imp)) return;
+  if (!audit.concerns_hook(method.entry->address, method.list->image, imp))
+    return inspector.images.at(imp) != method.list->image;
   const auto replaced = inspector.swizzles.is_replaced(method);
   audit.result.methods_without_evidence += replaced ? 0 : 1;
-  if (replaced != true) return;
+  if (replaced != true) return false;
 
   Finding finding = about(FindingKind::swizzled, method);
   const auto code_image = inspector.images.at(inspector.methods.code_behind(imp));
@@ -92,7 +95,10 @@ void check_swizzle(Audit& audit, const Method& method) {
     finding.owners.emplace_back(donor->owner);
   }
   if (code_image == method.list->image) finding.severity = Severity::low;
+  const size_t index = audit.result.findings.size();
   audit.add(std::move(finding), {method.list->image, code_image});
+  if (audit.result.findings.size() > index) audit.swizzle_findings[method.entry->address] = index;
+  return true;
 }
 
 // True of most classes, and much quicker to see than by sorting.
@@ -112,6 +118,7 @@ void audit_methods(Audit& audit, const Class& cls, Side side) {
   Inspector& inspector = audit.inspector;
   std::vector<Method> methods;
   bool extended = false;
+  bool may_be_hooked = false;
   const auto is_hooked = [&](const Method& method) {
     const uint64_t imp = inspector.methods.imp(method);
     return imp != method.entry->imp &&
@@ -127,9 +134,11 @@ void audit_methods(Audit& audit, const Class& cls, Side side) {
     for (const method_t& entry : list.methods) {
       if (!entry.is_named()) continue;
       methods.push_back({&list, &entry});
-      if (list.kind != OwnerKind::runtime) check_swizzle(audit, methods.back());
+      may_be_hooked |= list.kind == OwnerKind::runtime || check_swizzle(audit, methods.back()) ||
+                       may_be_undone_hook(inspector, methods.back());
     }
   }
+  if (may_be_hooked && inspector.target.has_process()) audit.may_be_hooked.push_back({&cls, side});
 
   // One list alone can hold a selector twice, when the linker has merged categories into it.
   if (!extended && is_short_and_distinct(methods)) return;

@@ -56,6 +56,27 @@ std::vector<uint64_t> changed_classes(Audit& audit, const ClassHashTable& table,
 
 }  // namespace
 
+bool is_worth_following(Audit& audit, const Class* asked, const Method& method) {
+  Inspector& inspector = audit.inspector;
+  const MethodList& list = *method.list;
+  const uint64_t imp = inspector.methods.imp(method);
+  if (list.kind != OwnerKind::runtime) {
+    if (audit.concerns(list.image)) return true;
+    const bool is_own = list.format == MethodFormat::pointers
+                            ? inspector.images.at(imp) == list.image
+                            : imp == method.entry->imp;
+    // One of the system's hooks may lie on top of one of the app's.
+    return !is_own && (audit.concerns_hook(method.entry->address, list.image, imp) ||
+                       inspector.images.at(inspector.methods.code_behind(imp)));
+  }
+  const auto owner = inspector.images.at(inspector.methods.code_behind(imp));
+  if (audit.concerns(owner) || list.cls == asked || (asked != nullptr && !list.cls->image))
+    return true;
+  return std::ranges::any_of(
+      inspector.classes.chain(*list.cls, list.side).levels,
+      [&](const Level& each) { return each.cls->image && audit.concerns(each.cls->image); });
+}
+
 std::optional<std::vector<const Class*>> classes_that_may_concern(Audit& audit) {
   Inspector& inspector = audit.inspector;
   if (!inspector.has_shared_cache() || audit.concerns(inspector.libobjc.image)) return {};

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from objcscope import gate
 from objcscope.commands.command import IMAGE, Command, Option, Question
 from objcscope.errors import Error
-from objcscope.render import findings
+from objcscope.render import findings, hooks
 from objcscope.render.page import Page, bad, bold, count, dim, folded, notable, series
 from objcscope.render.values import reference
 from objcscope.source import Path, Source
@@ -90,7 +90,10 @@ def _finding(page: Page, finding: Finding, args: Namespace) -> None:
         f"{bold(findings.subject(finding))}{times}{process}"
     )
     page.prose(findings.consequence(finding), 8)
-    if not finding["association"]:
+    chain = findings.own_chain(finding)
+    if chain:
+        hooks.links(page, chain, 10)
+    elif not finding["association"]:
         rows = list(_steps(finding["edges"])) or _owners(finding)
         if len(rows) > _MOST_ROWS:
             rows[5:-2] = [["…", f"{len(rows) - 7:,} more; --json has them", ""]]

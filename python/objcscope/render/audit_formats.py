@@ -18,7 +18,7 @@ _LEVELS = {"high": "error", "medium": "warning", "low": "note"}
 _RULES = {
     "shadowed": "A class has one selector twice, so one of the methods is never reached.",
     "hides-inherited": "A category hides a method that its class inherits.",
-    "swizzled": "A method no longer holds the code that it was compiled with.",
+    "swizzled": "A method no longer holds the code that it was compiled with, or a hook harms it.",
     "duplicate-class": "Two images define a class of one name.",
     "initialize-replaced": "A category's +initialize displaces another.",
     "dangling-association": "An associated value that is not retained has been freed.",
@@ -29,7 +29,7 @@ _RULES = {
 
 
 def _message(finding: Finding) -> str:
-    images = ", ".join(dict.fromkeys(filter(None, finding["images"])))
+    images = ", ".join(dict.fromkeys(filter(None, [*finding["images"], *finding["hooked_by"]])))
     notes = [
         images,
         finding["process"] and f"in {finding['process']}",

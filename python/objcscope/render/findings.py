@@ -8,11 +8,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from objcscope import gate
-from objcscope.render import contracts, values
+from objcscope.render import contracts, hooks, values
 from objcscope.render.page import count, folded, series
 
 if TYPE_CHECKING:
-    from objcscope.results import AuditResult, Finding
+    from objcscope.results import AuditResult, Finding, HookChain
 
 # Any other name could mean something to a shell or a debugger, so a suggestion leaves it out.
 _PLAIN = re.compile(r"[A-Za-z_.][A-Za-z0-9_.:]*")
@@ -51,7 +51,28 @@ def _from(name: str, image: str | None) -> str:
     return f"{name} from {image}" if image else name
 
 
+def own_chain(finding: Finding) -> HookChain | None:
+    """The chain that the method begins, and not one that it only keeps a link of."""
+    chain = finding["chain"]
+    return chain if chain and chain["selector"] == finding["selector"] else None
+
+
+def _swizzled(finding: Finding) -> str:
+    chain, by = finding["chain"], series(folded(finding["hooked_by"]))
+    if chain and finding["harm"]:
+        return f"It {hooks.harm(chain)}"
+    runs = _from(finding["holds"] or "other code", finding["code_image"])
+    entry = f"The entry in {_from(finding['owners'][0], finding['images'][0])} now runs {runs}."
+    if not chain or not by:
+        return entry
+    if own_chain(finding):
+        return f"It is hooked by {by}, and {hooks.summary(chain).rstrip(':.')}."
+    return f"This is part of the swizzle of {hooks.subject(chain)} by {by}. {entry}"
+
+
 def consequence(finding: Finding) -> str:
+    if finding["kind"] == "swizzled":
+        return _swizzled(finding)
     if finding["contract"]:
         return contracts.consequence(finding, finding["contract"])
     first, *rest = owners(finding)
@@ -89,8 +110,6 @@ def consequence(finding: Finding) -> str:
         f"{series(others)}.",
         "initialize-replaced": f"{first} replaces it, so the +initialize of "
         f"{series(others)} never runs.",
-        "swizzled": f"The entry in {_from(finding['owners'][0], finding['images'][0])} now runs "
-        f"{_from(finding['holds'] or 'other code', finding['code_image'])}.",
         "association-cycle": "These hold each other, so none of them is ever freed.",
     }[kind] + differ
 
@@ -108,6 +127,9 @@ def evidence(finding: Finding) -> str:
             return f"protocol {protocol} {name}"
         if kind != "signature-mismatch":
             return f"class {name}"
+    chain = finding["chain"]
+    if chain and _PLAIN.fullmatch(chain["class"]) and _PLAIN.fullmatch(chain["selector"]):
+        return f"swizzles {chain['class']} -s {chain['selector']}"
     if selector is None:
         return f"assoc {address}" if finding["association"] else f"object {address}"
     words = [
