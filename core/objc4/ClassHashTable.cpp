@@ -70,6 +70,20 @@ std::vector<Row> loaded_rows(Runtime& runtime, uint64_t table, uint64_t header_i
   return rows;
 }
 
+// An entry's `cls` still counts from the start of the cache.
+std::vector<ClassHashTable::Entry> loaded_entries(Runtime& runtime, uint64_t opt, uint64_t table) {
+  Memory& memory = runtime.memory;
+  const std::vector<Row> rows = loaded_rows(runtime, table, offset_from(memory, opt, opt + 24));
+  std::vector<Memory::Range> names;
+  names.reserve(rows.size());
+  for (const Row& row : rows) names.push_back({row.name, 1});
+  memory.prefetch(names);
+  std::vector<ClassHashTable::Entry> entries;
+  entries.reserve(rows.size());
+  for (const Row& row : rows) entries.push_back({memory.string(row.name), row.offset});
+  return entries;
+}
+
 }  // namespace
 
 ClassHashTable ClassHashTable::read(Runtime& runtime, uint64_t nsobject) {
@@ -82,16 +96,7 @@ ClassHashTable ClassHashTable::read(Runtime& runtime, uint64_t nsobject) {
     throw Error(ErrorKind::unsupported, "the shared cache has no class table of a known format");
   }
   const uint64_t table = offset_from(memory, opt->address, opt->address + 32);
-  const std::vector<Row> rows =
-      loaded_rows(runtime, table, offset_from(memory, opt->address, opt->address + 24));
-
-  std::vector<Memory::Range> names;
-  names.reserve(rows.size());
-  for (const Row& row : rows) names.push_back({row.name, 1});
-  memory.prefetch(names);
-  ClassHashTable result;
-  result.loaded.reserve(rows.size());
-  for (const Row& row : rows) result.loaded.push_back({memory.string(row.name), row.offset});
+  ClassHashTable result{.loaded = loaded_entries(runtime, opt->address, table)};
 
   const auto anchor = std::ranges::find(result.loaded, "NSObject", &Entry::name);
   if (anchor == result.loaded.end()) corrupt(table, "class table", "lacks NSObject");
@@ -105,6 +110,19 @@ ClassHashTable ClassHashTable::read(Runtime& runtime, uint64_t nsobject) {
     corrupt(table, "class table", "has classes outside the shared cache");
   }
   return result;
+}
+
+std::vector<ClassHashTable::Entry> ClassHashTable::protocols(Runtime& runtime) const {
+  const uint64_t opt = runtime.images.section(*runtime.libobjc.image, "objc_opt_ro")->address;
+  if (runtime.memory.u32(opt + 36) == 0)
+    throw Error(ErrorKind::unsupported, "the shared cache has no table of protocols");
+  const uint64_t table = offset_from(runtime.memory, opt, opt + 36);
+  std::vector<Entry> entries = loaded_entries(runtime, opt, table);
+  for (Entry& entry : entries) {
+    entry.cls += cache.address;
+    if (!covers(entry.cls)) corrupt(table, "protocol table", "leads outside the shared cache");
+  }
+  return entries;
 }
 
 }  // namespace objcscope

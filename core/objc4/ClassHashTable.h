@@ -19,6 +19,9 @@ struct ClassHashTable {
   /// is in it, NSObject. Throws unless that leads to the cache's header, as with an unknown format.
   static ClassHashTable read(Runtime& runtime, uint64_t nsobject);
 
+  /// The cache's copies of the loaded images' protocols, from a second table of the same form.
+  std::vector<Entry> protocols(Runtime& runtime) const;
+
   bool covers(uint64_t address) const { return address - cache.address < cache.size; }
 };
 

@@ -15,12 +15,15 @@ std::optional<std::string> property_t::attribute(char code) const {
   return rest.substr(0, rest.find(','));
 }
 
+std::string property_t::setter() const {
+  std::string usual = "set" + name + ":";
+  usual[3] = static_cast<char>(std::toupper(static_cast<unsigned char>(usual[3])));
+  return attribute('S').value_or(usual);
+}
+
 std::vector<std::string> property_t::accessors() const {
   std::vector<std::string> selectors{attribute('G').value_or(name)};
-  if (attribute('R')) return selectors;
-  std::string setter = "set" + name + ":";
-  setter[3] = static_cast<char>(std::toupper(static_cast<unsigned char>(setter[3])));
-  selectors.push_back(attribute('S').value_or(setter));
+  if (!attribute('R')) selectors.push_back(setter());
   return selectors;
 }
 

@@ -10,6 +10,8 @@ struct property_t {
 
   /// The text after `code` in the attributes: 'V' gives the ivar and 'G' a custom getter.
   std::optional<std::string> attribute(char code) const;
+  /// The selector that its setter has, or would have if it were not read-only.
+  std::string setter() const;
   /// Its getter's selector and, unless it is read-only, its setter's.
   std::vector<std::string> accessors() const;
   bool is_dynamic() const { return attribute('D').has_value(); }

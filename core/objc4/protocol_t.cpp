@@ -12,6 +12,7 @@ protocol_t protocol_t::read(Runtime& runtime, uint64_t address) {
           .optionalInstanceMethods = runtime.pointer(address + 40),
           .optionalClassMethods = runtime.pointer(address + 48),
           .instanceProperties = runtime.pointer(address + 56),
+          .flags = runtime.memory.u32(address + 68),
           .classProperties = whole ? runtime.pointer(address + 88) : 0};
 }
 

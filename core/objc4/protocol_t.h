@@ -14,6 +14,7 @@ struct protocol_t {
   uint64_t optionalInstanceMethods;
   uint64_t optionalClassMethods;
   uint64_t instanceProperties;
+  uint32_t flags;
   uint64_t classProperties;  ///< 0 if it was compiled before there were any.
 
   static protocol_t read(Runtime& runtime, uint64_t address);

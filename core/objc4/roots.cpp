@@ -4,6 +4,7 @@
 
 #include "objc4/associations.h"
 #include "objc4/category_t.h"
+#include "objc4/protocol_map.h"
 #include "objc4/runtime.h"
 #include "objc4/small_method_imp_map.h"
 
@@ -100,6 +101,11 @@ constexpr auto kRoots = std::to_array<RootInfo>({
      {"_ZL29loadable_categories_allocated", "loadable_categories_allocated"},
      nullptr,
      kNoQueue},
+    {Root::protocols,
+     "protocol_map",
+     {"_ZZL9protocolsvE12protocol_map", "protocols()::protocol_map"},
+     nullptr,
+     "a protocol made at run time is found only through a class that adopts it"},
     {Root::runtime_lock, "runtimeLock", {"runtimeLock"}, nullptr, kNoLock},
     {Root::associations_lock,
      "AssociationsManagerLock",
@@ -121,7 +127,8 @@ bool may_be_table(Runtime& runtime, uint64_t address) {
 }
 
 // An empty table is all zeros and cannot be found, so finding nothing proves nothing.
-std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, uint64_t)) {
+std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, uint64_t),
+                                  bool (*may_be)(Runtime&, uint64_t) = may_be_table) {
   constexpr uint64_t kMaxSectionSize = 1 << 20;
   std::optional<RootAddress> found;
   for (const Section& section : runtime.images.sections(*runtime.libobjc.image)) {
@@ -131,7 +138,7 @@ std::optional<RootAddress> search(Runtime& runtime, bool (*is_table)(Runtime&, u
     runtime.memory.prefetch(section.address, size);
     for (uint64_t offset = -section.address % 8; offset + 8 <= size; offset += 8) {
       const uint64_t address = section.address + offset;
-      if (!may_be_table(runtime, address)) continue;
+      if (!may_be(runtime, address)) continue;
       if (!runtime.report.holds_cleanly([&] { return is_table(runtime, address); })) continue;
       if (found) return {};  // Two candidates: either might be the wrong one.
       found = {address, RootSource::search};
@@ -166,6 +173,7 @@ std::optional<RootAddress> locate(Runtime& runtime, Root root) {
     return search(runtime, looks_like_unattached_categories);
   if (root == Root::associations) return search(runtime, looks_like_associations);
   if (root == Root::small_method_imps) return search(runtime, looks_like_small_method_imp_map);
+  if (root == Root::protocols) return search(runtime, looks_like_protocol_map, may_be_protocol_map);
   return {};
 }
 

@@ -30,6 +30,7 @@ enum class Root {
   loadable_categories,
   loadable_categories_used,
   loadable_categories_allocated,
+  protocols,
   runtime_lock,
   associations_lock,
 };

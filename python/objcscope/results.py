@@ -691,6 +691,17 @@ Declaration = TypedDict(
     },
 )
 
+DeclaredProperty = TypedDict(
+    "DeclaredProperty",
+    {
+        "declaration": str,
+        "owner": str,
+        "in_category": bool,
+        "dynamic": bool,
+        "read_only": bool,
+    },
+)
+
 MissingHints = TypedDict(
     "MissingHints",
     {
@@ -704,6 +715,7 @@ MissingHints = TypedDict(
         "near_miss": Optional[Implementation],
         "declared_by": Optional[Declaration],
         "property": Optional[str],
+        "property_info": Optional[DeclaredProperty],
     },
 )
 
@@ -1422,6 +1434,72 @@ _PoolsResult = TypedDict(
 
 
 class PoolsResult(Envelope, _PoolsResult):
+    pass
+
+
+DeclaredMethod = TypedDict(
+    "DeclaredMethod",
+    {
+        "selector": str,
+        "side": Side,
+        "required": bool,
+        "protocol": str,
+        "types": str,
+        "implemented": Optional[bool],
+        "owner": Optional[str],
+        "near": Optional[str],
+        "conflict": Optional[TypeConflict],
+        "on_other_side": Optional[bool],
+    },
+)
+
+ProtocolProperty = TypedDict(
+    "ProtocolProperty",
+    {
+        "name": str,
+        "side": Side,
+        "protocol": str,
+        "declaration": str,
+    },
+)
+
+Adoption = TypedDict(
+    "Adoption",
+    {
+        "class": str,
+        "owner": str,
+        "image": Optional[str],
+        "through": Optional[str],
+        "lacks": list[str],
+        "misspelt": list[str],
+        "mistyped": list[str],
+    },
+)
+
+_ProtocolResult = TypedDict(
+    "_ProtocolResult",
+    {
+        "name": str,
+        "address": str,
+        "image": Optional[str],
+        "made_at_run_time": bool,
+        "differs_in": list[str],
+        "inherits": list[str],
+        "methods": list[DeclaredMethod],
+        "properties": list[ProtocolProperty],
+        "adopters": list[str],
+        "adoptions": list[Adoption],
+        "all_adopters": bool,
+        "class": Optional[str],
+        "conforms": Optional[bool],
+        "adopted_by": Optional[Adoption],
+        "unseen_superclass": Optional[str],
+        "forwarders": list[str],
+    },
+)
+
+
+class ProtocolResult(Envelope, _ProtocolResult):
     pass
 
 

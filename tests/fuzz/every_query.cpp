@@ -49,6 +49,8 @@ std::vector<T> samples() {
     return {"[(id)fake name]"};
   } else if constexpr (is_same_v<T, SelectorOperand>) {
     return {"bark", "absent", "who"};
+  } else if constexpr (is_same_v<T, ProtocolOperand>) {
+    return {"Pet", "Loud", "Absent"};
   } else if constexpr (is_same_v<T, ClassPattern>) {
     return {"D*"};
   } else if constexpr (is_same_v<T, ImagePattern>) {

@@ -55,6 +55,37 @@ def printed(output, word):
     return {line[:-2]: line.endswith("1") for line in output.values(word)}
 
 
+def check_what_protocol_says(session, answers):
+    for cls in ("List", "Feed"):
+        methods = session.objc(f"protocol TableDelegate {cls}")["methods"]
+        ours = {
+            method({**each, "class": cls}, each["selector"]): each["implemented"]
+            for each in methods
+            if each["protocol"] != "NSObject"
+        }
+        assert ours == {name: has for name, has in answers.items() if f"[{cls} " in name}
+        near = {f"-[{cls} {each['near']}]": each["selector"] for each in methods if each["near"]}
+        assert near == {
+            name: sent
+            for name, (kind, sent) in PLANTED.items()
+            if kind == "near-miss" and cls in name
+        }
+    text = " ".join(session.text("protocol <TableDelegate> List").split())
+    assert text.startswith("List adopts <TableDelegate>, but lacks 2 required methods, misspells 1")
+
+
+def check_what_resolve_says(session, answers):
+    for name, role, words in (
+        ("-[Window setTag:]", "setter of the property tag", "no accessors for a category's"),
+        ("+[Window front]", "getter of the property front", "declared in Window(Tagging)"),
+        ("-[Panel theme]", "getter of the property theme", "It is @dynamic"),
+        ("+[Window setFront:]", "setter of the property front", "as readonly"),
+    ):
+        assert not answers[name]
+        text = session.text(f"resolve {name}")
+        assert role in text.splitlines()[0] and words in " ".join(text.split())
+
+
 def test_each_finding_is_a_method_that_the_program_lacks_or_garbles(setup):
     with setup.debug(BROKEN) as session:
         session.run_to("done")
@@ -68,6 +99,11 @@ def test_each_finding_is_a_method_that_the_program_lacks_or_garbles(setup):
         assert "returns float, where <TableDelegate> returns double" in text
         assert "takes long as argument 1, where the method that it overrides in Window(P" in text
         assert "Window(Tagging) declares the property tag, and nothing implements its set" in text
+        for line in session.text("audit").splitlines():
+            assert "see: objc " not in line or session.text(line.partition("see: objc ")[2])
+
+        check_what_protocol_says(session, answers)
+        check_what_resolve_says(session, answers)
 
 
 def test_sound_code_has_no_finding(setup):

@@ -120,7 +120,9 @@ def test_without_local_symbols_roots_are_found_or_unavailable(variant):
         result = session.objc("doctor")
         assert_healthy(result)
         roots = {root["name"]: root for root in result["roots"]}
-        searched = {"associations"} | ({"smallMethodIMPMap"} if variant.since("787.1") else set())
+        searched = {"associations", "protocol_map"} | (
+            {"smallMethodIMPMap"} if variant.since("787.1") else set()
+        )
         searched |= {"unattachedCategories"} if variant.since("779.1") else set()
         assert {name for name in roots if roots[name]["source"] == "search"} == searched
         assert roots["SideTablesMap"]["found"] == variant.since("838")

@@ -21,6 +21,7 @@ def every_command(cls: str, obj: str, selector: str, send: str | None = None) ->
         "ADDRESS": obj,
         "METHOD": f"-[{cls} {selector}]",
         "SEND": send,
+        "NAME [CLASS": f"NSObject {cls}",
     }
     lines = []
     for name, command in COMMANDS.items():

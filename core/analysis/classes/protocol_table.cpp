@@ -30,7 +30,10 @@ const ProtocolTable::Protocols& ProtocolTable::in_list(uint64_t list) {
 }
 
 ProtocolTable::Protocols ProtocolTable::in_image(size_t image) {
-  const std::vector<uint64_t> addresses = runtime_.section_pointers(image, "objc_protolist");
+  return at_each(runtime_.section_pointers(image, "objc_protolist"));
+}
+
+ProtocolTable::Protocols ProtocolTable::at_each(const std::vector<uint64_t>& addresses) {
   std::vector<Memory::Range> ranges;
   ranges.reserve(addresses.size());
   for (const uint64_t address : addresses) ranges.push_back({address, 96});

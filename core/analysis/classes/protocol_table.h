@@ -31,6 +31,8 @@ class ProtocolTable {
   /// Throws if there is no readable protocol there.
   const Protocol& at(uint64_t address);
   const Protocols& in_list(uint64_t list);
+  /// Reads these together. One that cannot be read becomes a warning.
+  Protocols at_each(const std::vector<uint64_t>& addresses);
   /// Those that the image's code adopts or names.
   Protocols in_image(size_t image);
   /// Those in the list and then all that they inherit, nearest first and each name once.

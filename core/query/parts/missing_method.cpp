@@ -1,12 +1,10 @@
 #include "query/parts/missing_method.h"
 
 #include <algorithm>
-#include <cctype>
 
+#include "analysis/classes/protocol_table.h"
+#include "analysis/classes/type_encoding.h"
 #include "analysis/sends/forwarding.h"
-#include "objc4/property_list_t.h"
-#include "objc4/protocol_list_t.h"
-#include "objc4/protocol_t.h"
 
 namespace objcscope {
 namespace {
@@ -50,56 +48,43 @@ class Search {
     return {};
   }
 
-  std::optional<std::string> property() {
-    std::optional<std::string> found;
-    each_list(ListKind::properties, [&](uint64_t list) {
-      for (const property_t& property : read_property_list(inspector_, list)) {
-        std::string setter = "set" + property.name + ":";
-        setter[3] = static_cast<char>(std::toupper(static_cast<unsigned char>(setter[3])));
-        if (selector_ == property.attribute('G').value_or(property.name) ||
-            (selector_ == property.attribute('S').value_or(setter) && !property.attribute('R'))) {
-          found = property.name;
-        }
+  void add_property(MissingHints& hints) {
+    each_list(ListKind::properties, [&](const OwnedList& list) {
+      for (const property_t& property : read_property_list(inspector_, list.address)) {
+        const bool declared = std::ranges::count(property.accessors(), selector_) > 0;
+        if (!declared && selector_ != property.setter()) continue;
+        if (hints.property_info && (!declared || !hints.property_info->read_only)) continue;
+        hints.property = property.name;
+        hints.property_info = {objcscope::declaration(property), list.owner,
+                               list.kind == OwnerKind::category, property.is_dynamic(), !declared};
       }
     });
-    return found;
   }
 
   // A protocol that the receiver adopts, or else any that the app knows.
   std::optional<Declaration> declaration() {
-    std::unordered_map<std::string, protocol_t> known;
-    for (const size_t image : app_) {
-      for (const uint64_t address : inspector_.section_pointers(image, "objc_protolist")) {
-        inspector_.report.step("reading protocols", known.size(), 0);
-        inspector_.report.attempt("a protocol", [&] {
-          const protocol_t protocol = protocol_t::read(inspector_, address);
-          known.try_emplace(inspector_.text(protocol.mangledName), protocol);
-        });
-      }
-    }
-    std::vector<std::string> adopted;
-    const auto adopt = [&](uint64_t list) {
-      for (std::string& name : read_protocol_list(inspector_, list)) {
-        if (known.contains(name) && std::ranges::find(adopted, name) == adopted.end())
-          adopted.push_back(std::move(name));
+    ProtocolTable protocols(inspector_);
+    std::optional<Declaration> best;
+    const auto consider = [&](const Protocol* protocol, bool adopted) {
+      for (const ProtocolMethod& method : protocols.methods(*protocol)) {
+        if (method.side != receiver_.side || method.selector != selector_) continue;
+        if (!best ||
+            std::pair(!adopted, protocol->name) < std::pair(!best->adopted, best->protocol))
+          best = {protocol->name, method.required, adopted};
       }
     };
-    each_list(ListKind::protocols, adopt);
-    for (size_t next = 0; next < adopted.size();) {  // It grows by those that they inherit.
-      const uint64_t inherited = known[adopted[next++]].protocols;
-      inspector_.report.attempt("a protocol", [&] { adopt(inherited); });
+    std::unordered_set<std::string_view> known;
+    for (const size_t image : app_) {
+      for (const Protocol* protocol : protocols.in_image(image)) {
+        if (known.insert(protocol->name).second) consider(protocol, false);
+      }
     }
-
-    std::optional<Declaration> best;
-    const bool instance = receiver_.side == Side::instance;
-    for (const auto& [name, each] : known) {
-      const bool required = lists(instance ? each.instanceMethods : each.classMethods);
-      if (!required && !lists(instance ? each.optionalInstanceMethods : each.optionalClassMethods))
-        continue;
-      const bool own = std::ranges::find(adopted, name) != adopted.end();
-      if (!best || std::pair(!own, name) < std::pair(!best->adopted, best->protocol))
-        best = {name, required, own};
-    }
+    each_list(ListKind::protocols, [&](const OwnedList& list) {
+      // The system's classes adopt too many private protocols to read them all.
+      for (const Protocol* protocol : protocols.with_inherited(list.address)) {
+        if (!protocol->image || known.contains(protocol->name)) consider(protocol, true);
+      }
+    });
     return best;
   }
 
@@ -157,19 +142,8 @@ class Search {
       const Side side = kind == ListKind::protocols ? Side::instance : level.side;
       inspector_.methods.owned_lists(*level.cls, side, kind, lists);
       for (const OwnedList& list : lists)
-        inspector_.report.attempt(list.owner, [&] { visit(list.address); });
+        inspector_.report.attempt(list.owner, [&] { visit(list); });
     }
-  }
-
-  bool lists(uint64_t address) {
-    bool found = false;
-    inspector_.report.attempt("a protocol", [&] {
-      if (address == 0) return;
-      const auto list = method_list_t::read(inspector_, address);
-      for (uint32_t i = 0; i < list.count; ++i)
-        found |= list.method(inspector_, i).name == selector_;
-    });
-    return found;
   }
 
   std::vector<const Class*> classes_in(const std::vector<size_t>& images) {
@@ -205,11 +179,12 @@ class Search {
 MissingCause cause_of(const MissingHints& hints, bool ruled_out) {
   const bool declared = hints.declared_by.has_value();
   if (hints.direct_function) return MissingCause::direct_method;
+  // A class's list also has the properties of its protocols, which say whether they are optional.
+  const bool adopted = declared && hints.declared_by->adopted;
+  if (hints.property && !adopted) return MissingCause::property_accessor;
   // If another class has the very selector, the slip may be the sender's choice of receiver.
-  if (hints.near_miss && (hints.implemented_by.empty() || (declared && hints.declared_by->adopted)))
-    return MissingCause::misspelt;
-  if (declared && hints.declared_by->adopted) return MissingCause::protocol_method;
-  if (hints.property) return MissingCause::property_accessor;
+  if (hints.near_miss && (hints.implemented_by.empty() || adopted)) return MissingCause::misspelt;
+  if (adopted) return MissingCause::protocol_method;
   if (hints.other_side) return MissingCause::other_side;
   if (!hints.implemented_by.empty()) return MissingCause::wrong_class;
   if (declared) return MissingCause::protocol_method;
@@ -228,8 +203,8 @@ MissingHints why_missing(Inspector& inspector, const Level& receiver, const Chai
                      .referenced_in = search.references(),
                      .similar = nearest(selector, selectors_in(inspector, path)),
                      .near_miss = search.near_miss(),
-                     .declared_by = search.declaration(),
-                     .property = search.property()};
+                     .declared_by = search.declaration()};
+  search.add_property(hints);
   hints.implemented_by = search.implementors(!hints.referenced_in.empty());
   hints.implementations = hints.implemented_by.size();
   hints.implemented_by.resize(std::min(hints.implementations, kMaxImplementors));

@@ -17,6 +17,16 @@ struct Declaration {
   OBJCSCOPE_FIELDS(Declaration, protocol, required, adopted)
 };
 
+/// A property that has the selector for its getter or setter.
+struct DeclaredProperty {
+  std::string declaration;  ///< As it stands in the source.
+  std::string owner;        ///< The class or category that declares it.
+  bool in_category;         ///< It is a category's, and so the compiler wrote no accessor.
+  bool dynamic;             ///< It is `@dynamic`.
+  bool read_only;  ///< It is `readonly`, and the selector is the setter that it would have.
+  OBJCSCOPE_FIELDS(DeclaredProperty, declaration, owner, in_category, dynamic, read_only)
+};
+
 struct MissingHints {
   MissingCause cause = MissingCause::unknown;  ///< The first cause that the evidence leaves.
   /// The class method of that name, or the instance method.
@@ -29,10 +39,11 @@ struct MissingHints {
   std::vector<std::string> similar;  ///< Selectors of the receiver's that are spelt much like it.
   /// A method of the receiver's, outside the system, whose name is one slip away.
   std::optional<Implementation> near_miss;
-  std::optional<Declaration> declared_by;  ///< A protocol that declares the selector.
-  std::optional<std::string> property;     ///< The one whose accessor this is.
+  std::optional<Declaration> declared_by;         ///< A protocol that declares the selector.
+  std::optional<std::string> property;            ///< The one whose accessor this is.
+  std::optional<DeclaredProperty> property_info;  ///< Where and how that property is declared.
   OBJCSCOPE_FIELDS(MissingHints, other_side, direct_function, referenced_in, implemented_by,
-                   similar, cause, implementations, near_miss, declared_by, property)
+                   similar, cause, implementations, near_miss, declared_by, property, property_info)
 };
 
 /// `path` is where the lookup failed, and `certain` whether all of it could be read.

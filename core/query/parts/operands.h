@@ -5,7 +5,17 @@
 
 namespace objcscope {
 
-enum class Operand { class_, object, allocated, address, send, selector, class_pattern, image };
+enum class Operand {
+  class_,
+  object,
+  allocated,
+  address,
+  send,
+  selector,
+  class_pattern,
+  image,
+  protocol
+};
 
 template <Operand kind>
 struct Typed : std::string {
@@ -19,6 +29,7 @@ using AllocatedOperand = Typed<Operand::allocated>;  ///< An object on the heap,
 using AddressOperand = Typed<Operand::address>;
 using SendOperand = Typed<Operand::send>;
 using SelectorOperand = Typed<Operand::selector>;
+using ProtocolOperand = Typed<Operand::protocol>;
 using ClassPattern = Typed<Operand::class_pattern>;
 using ImagePattern = Typed<Operand::image>;
 

@@ -19,6 +19,7 @@ from objcscope.commands import (
     methods,
     object,
     pools,
+    protocol,
     resolve,
     whatis,
 )
@@ -42,6 +43,7 @@ COMMANDS = {
     "methods": methods.COMMAND,
     "object": object.COMMAND,
     "pools": pools.COMMAND,
+    "protocol": protocol.COMMAND,
     "resolve": resolve.COMMAND,
     "whatis": whatis.COMMAND,
 }
@@ -68,5 +70,6 @@ class Commands:
     methods = methods.call
     object = object.call
     pools = pools.call
+    protocol = protocol.call
     resolve = resolve.call
     whatis = whatis.call

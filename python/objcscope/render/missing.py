@@ -19,7 +19,36 @@ def headline(result: Resolution) -> str:
         return (
             f"{asked} has no method, and is forwarded to {values.method(result['forwarders'][0])}"
         )
+    hints = result["hints"]
+    if hints and hints["property"]:
+        return (
+            f"Nothing implements {asked}, the {_role(result)} of the property {hints['property']}"
+        )
     return f"Nothing implements {asked}"
+
+
+def _role(result: Resolution) -> str:
+    return "setter" if result["selector"].endswith(":") else "getter"
+
+
+def _property(result: Resolution, hints: MissingHints) -> str:
+    info = hints["property_info"]
+    assert info
+    where = f"The property {hints['property']} is declared in {info['owner']}"
+    if info["read_only"]:
+        return f"{where} as readonly, so it has no setter: {info['declaration']}."
+    lacks = f"{where}, and nothing implements its {_role(result)}: {info['declaration']}."
+    if info["dynamic"]:
+        return (
+            f"{lacks} It is @dynamic, which tells the compiler that the accessors will come from "
+            "elsewhere, such as Core Data or a superclass."
+        )
+    if info["in_category"]:
+        return (
+            f"{lacks} The compiler writes no accessors for a category's property. Write them, and "
+            "keep the value with objc_setAssociatedObject."
+        )
+    return lacks
 
 
 def _out_of_sight(result: Resolution) -> str:
@@ -64,10 +93,7 @@ def _why(result: Resolution, hints: MissingHints) -> str | None:
     if kind == "protocol-method":
         return _protocol(result, hints)
     if kind == "property-accessor":
-        return (
-            f"The property {hints['property']} is declared, and nothing implements this accessor. "
-            "The compiler writes none for a @dynamic property, or for one in a category."
-        )
+        return _property(result, hints)
     if kind == "other-side" and other:
         return f"There is {values.method(other)}, on the {other['side']} side."
     if kind == "wrong-class":
@@ -88,6 +114,12 @@ def cause(page: Page, result: Resolution) -> None:
     why = hints and _why(result, hints)
     if why:
         page.paragraph(why)
+    if hints and hints["property_info"] and hints["cause"] in ("out-of-sight", "forwarded"):
+        info = hints["property_info"]
+        page.paragraph(
+            f"It is the {_role(result)} of a{' @dynamic' * info['dynamic']} property that "
+            f"{info['owner']} declares: {info['declaration']}."
+        )
     if hints and hints["similar"] and hints["cause"] != "misspelt":
         page.paragraph(f"Similar selectors: {', '.join(hints['similar'])}")
 

@@ -79,17 +79,17 @@ class SharedCache:
         offsets = [
             each and each - opt for each in (0, self.header_infos, 0, 0, self.header_info_rws)
         ]
-        offsets += [0, self._class_table() - opt, 0]
+        offsets += [0, self.hash_table(self._classes) - opt, 0]
         memory.write(opt, struct.pack("<II8iq", 16, 0, *offsets, self.selectors.start - opt))
         self.empty_list = memory.add_words(self.objc_ro, 3)
         for cls in classes:
             for side in SIDES if cls.preattached else ():
                 self._preattach(cls, side)
 
-    def _class_table(self) -> int:
-        """The real one is a perfect hash. Here the buckets are only shuffled."""
+    def hash_table(self, entries: dict[str, list[tuple[int, int]]]) -> int:
+        """Of classes or protocols. The real one is a perfect hash; these buckets are shuffled."""
         memory = self._memory
-        names = {name: memory.add_text(self.objc_ro, name) for name in self._classes}
+        names = {name: memory.add_text(self.objc_ro, name) for name in entries}
         capacity = 1 << len(names).bit_length()
         mask = capacity // 4 - 1
         header = struct.pack("<5I4xQ", 0, capacity, len(names), 0, mask, 0)
@@ -98,7 +98,7 @@ class SharedCache:
         duplicates: list[int] = []
         for bucket, name in zip(random.Random(0).sample(range(capacity), len(names)), names):
             offsets[bucket] = names[name] - table
-            found = [(address - BASE) << 1 | index << 48 for address, index in self._classes[name]]
+            found = [(address - BASE) << 1 | index << 48 for address, index in entries[name]]
             if len(found) == 1:
                 objects[bucket] = found[0]
             else:
