@@ -19,6 +19,7 @@ from objcscope.commands import (
     methods,
     object,
     pools,
+    protocol,
     resolve,
     swizzles,
     whatis,
@@ -43,6 +44,7 @@ COMMANDS = {
     "methods": methods.COMMAND,
     "object": object.COMMAND,
     "pools": pools.COMMAND,
+    "protocol": protocol.COMMAND,
     "resolve": resolve.COMMAND,
     "swizzles": swizzles.COMMAND,
     "whatis": whatis.COMMAND,
@@ -70,6 +72,7 @@ class Commands:
     methods = methods.call
     object = object.call
     pools = pools.call
+    protocol = protocol.call
     resolve = resolve.call
     swizzles = swizzles.call
     whatis = whatis.call
