@@ -13,20 +13,26 @@ namespace {
 /// For each image, the images that it links, in link order.
 using Links = std::vector<std::vector<size_t>>;
 
-Links read_links(ImageSet& images, Memory& memory) {
+Links read_links(ImageSet& images, Memory& memory, bool with_system = true) {
+  const auto is_wanted = [&](size_t image) { return with_system || !images.is_system(image); };
+  const auto header_of = [&](size_t image) {
+    return is_wanted(image) ? images.header(image) : nullptr;
+  };
   std::vector<Memory::Range> headers;
   headers.reserve(images.size());
-  for (size_t i = 0; i < images.size(); ++i) headers.push_back({images[i].header, 8192});
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (is_wanted(i)) headers.push_back({images[i].header, 8192});
+  }
   memory.prefetch(headers);
 
   std::unordered_map<std::string, size_t> by_name;
   for (size_t i = 0; i < images.size(); ++i) {
-    if (const ImageHeader* header = images.header(i)) by_name.try_emplace(header->install_name, i);
+    if (const ImageHeader* header = header_of(i)) by_name.try_emplace(header->install_name, i);
     by_name.try_emplace(std::string(images.file_name(i)), i);
   }
   Links links(images.size());
   for (size_t i = 0; i < images.size(); ++i) {
-    const ImageHeader* header = images.header(i);
+    const ImageHeader* header = header_of(i);
     if (header == nullptr) continue;
     for (const std::string& name : header->dependencies) {
       auto found = by_name.find(name);
@@ -110,9 +116,12 @@ std::vector<size_t> last_loaded_first(const Links& links, const std::vector<size
 
 }  // namespace
 
-std::vector<ImagePlace> initialization_order(ImageSet& images, Memory& memory) {
-  const Links links = read_links(images, memory);
-  return dependencies_first(links, inserted_into(images, memory, links));
+std::vector<ImagePlace> initialization_order(ImageSet& images, Memory& memory, bool with_system) {
+  const Links links = read_links(images, memory, with_system);
+  std::vector<ImagePlace> order = dependencies_first(links, inserted_into(images, memory, links));
+  std::erase_if(
+      order, [&](const ImagePlace& each) { return !with_system && images.is_system(each.image); });
+  return order;
 }
 
 std::vector<size_t> mapping_order(ImageSet& images, Memory& memory, bool dyld4) {

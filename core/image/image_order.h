@@ -15,8 +15,9 @@ struct ImagePlace {
 
 /// The order in which the loader runs initializers: depth first through each image's
 /// dependencies, in link order. Inserted libraries come before the executable, and images that were
-/// opened later follow as they came.
-std::vector<ImagePlace> initialization_order(ImageSet& images, Memory& memory);
+/// opened later follow as they came. Without the system's images, none of their headers is read.
+std::vector<ImagePlace> initialization_order(ImageSet& images, Memory& memory,
+                                             bool with_system = true);
 
 /// The order in which the runtime meets the images, and so attaches their categories. objc4 walks
 /// dyld's list backwards. dyld4 lists images as it loaded them: all of one image's libraries, then

@@ -70,6 +70,8 @@ ClassResult query_class(Inspector& inspector, const ClassOperand& subject) {
     result.namesakes.back().found_by_name = inspector.classes.is_found_by_name(*other);
     result.found_by_name = inspector.classes.is_found_by_name(cls);
   }
+  inspector.report.attempt("why it is realized",
+                           [&] { result.realized_because = why_realized(inspector, cls); });
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/launch/realization.h"
 #include "query/classes.h"
 #include "query/parts/operands.h"
 
@@ -73,9 +74,11 @@ struct ClassResult : ClassSummary {
   std::vector<PropertyInfo> properties;   ///< Its properties, and those of its categories.
   std::vector<ProtocolInfo> protocols;    ///< The protocols that it or its categories adopt.
   std::vector<ClassSummary> namesakes;    ///< Other classes with this name.
+  /// Why it is realized, the certain reasons first. Empty if it is not realized.
+  std::vector<RealizationReason> realized_because;
   OBJCSCOPE_FIELDS(ClassResult, name, image, realized, address, swift, stub, made_at_run_time,
                    found_by_name, superclass, chain, class_, metaclass, ivars, properties,
-                   protocols, namesakes, unbuilt, generic)
+                   protocols, namesakes, unbuilt, generic, realized_because)
 };
 ClassResult query_class(Inspector& inspector, const ClassOperand& subject);
 

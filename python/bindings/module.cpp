@@ -9,6 +9,7 @@
 #include "files.h"
 #include "host_target.h"
 #include "plain_listing.h"
+#include "query/parts/changes.h"
 #include "query/registry.h"
 #include "target/plugin_entry.h"
 #include "to_python.h"
@@ -95,10 +96,7 @@ class KeptLease {
   bool held_;
 };
 
-template <class>
-using Object = const py::object&;
-
-/// `query` as a function of a Request and its other arguments.
+/// `query` as a function of a Request and its other arguments. Those left off the end are None.
 template <class Result, class... Arguments>
 py::cpp_function bind(Result (*query)(Inspector&, Arguments...)) {
   const auto run = [query](const Request& request,
@@ -120,8 +118,14 @@ py::cpp_function bind(Result (*query)(Inspector&, Arguments...)) {
     document.attr("update")(to_python(result));
     return document;
   };
-  return [run](const Request& request, Object<Arguments>... values) {
-    return run(request, from_python<std::remove_cvref_t<Arguments>>(values)...);
+  return [run](const Request& request, const py::args& values) {
+    if (values.size() > sizeof...(Arguments)) throw py::type_error("too many arguments");
+    const auto value = [&](size_t i) {
+      return i < values.size() ? py::object(values[i]) : py::none();
+    };
+    return [&]<size_t... Index>(std::index_sequence<Index...>) {
+      return run(request, from_python<std::remove_cvref_t<Arguments>>(value(Index))...);
+    }(std::index_sequence_for<Arguments...>());
   };
 }
 
@@ -161,6 +165,7 @@ void define_queries(py::module_& module) {
         queries[name] = bindings::bind(query);
         results[name] = annotation<Result>(types);
       });
+  results["diff"] = annotation<DiffResult>(types);
   module.attr("queries") = queries;
   module.attr("result_of") = results;
   module.attr("result_types") = types;

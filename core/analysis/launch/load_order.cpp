@@ -91,9 +91,10 @@ class Scheduler {
 
 }  // namespace
 
-LoadOrder load_order(Inspector& inspector) {
+LoadOrder load_order(Inspector& inspector, bool with_system) {
   Scheduler scheduler(inspector);
-  for (const ImagePlace& place : initialization_order(inspector.images, inspector.memory)) {
+  for (const ImagePlace& place :
+       initialization_order(inspector.images, inspector.memory, with_system)) {
     inspector.report.poll("reading images", scheduler.order.images.size(), inspector.images.size());
     scheduler.take_turn(place);
   }

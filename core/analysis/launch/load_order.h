@@ -37,7 +37,8 @@ struct LoadOrder {
   std::vector<SkippedLoad> skipped;
 };
 
-LoadOrder load_order(Inspector& inspector);
+/// Without the system's images, a system superclass's +load is listed before its first subclass's.
+LoadOrder load_order(Inspector& inspector, bool with_system = true);
 
 /// Sets each entry's state, and moves those that a dlopen inside a +load has reordered. `queued`
 /// holds the subjects in both queues, classes first, and is absent if they cannot be read.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/classes/subclasses.h"
+
 namespace objcscope {
 
 std::vector<ClassCount> census(Inspector& inspector, const Heap& heap,
@@ -25,11 +27,7 @@ std::vector<ClassCount> census(Inspector& inspector, const Heap& heap,
 }
 
 std::vector<bool> shapes_below(Inspector& inspector, const Shapes& shapes, const Class& cls) {
-  // A generic class that is named without its arguments stands for each of its specialisations.
-  const auto is_it = [&](const Level& level) {
-    return level.cls == &cls ||
-           (cls.is_unbuilt && cls.descriptor != 0 && level.cls->descriptor == cls.descriptor);
-  };
+  const auto is_it = [&](const Level& level) { return stands_for(cls, *level.cls); };
   std::vector<bool> below(shapes.size());
   for (uint32_t id = 0; id < shapes.size(); ++id) {
     inspector.report.step("reading superclasses", id, shapes.size());

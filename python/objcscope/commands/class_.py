@@ -8,11 +8,26 @@ from typing import TYPE_CHECKING
 from objcscope.commands.command import DOT, Command, Question
 from objcscope.render import values
 from objcscope.render.graph import Graph
-from objcscope.render.page import Page, bold, count, notable
+from objcscope.render.page import Page, bold, count, folded, notable, series
 from objcscope.source import Source, Subject, as_class
 
 if TYPE_CHECKING:
-    from objcscope.results import ClassObject, ClassResult
+    from objcscope.results import ClassObject, ClassResult, RealizationCause, RealizationReason
+
+_CAUSES: dict[RealizationCause, str] = {
+    "load": "it has +load",
+    "non-lazy": "it is marked non-lazy",
+    "category-load": "its category {} has +load",
+    "non-lazy-category": "its category {} is marked non-lazy",
+    "subclass": "its subclass {} is realized",
+    "made-at-run-time": "it was made at run time",
+    "built-by-swift": "Swift has built it",
+    "method-added": "a method has been added to it",
+    "used": "it has had a message",
+    "all-classes": "every class in its image is realized, so something may have listed them all, "
+    "as objc_copyClassList does",
+    "looked-up": "it was probably looked up, as by NSClassFromString or class_getInstanceMethod",
+}
 
 
 def call(scope: Source, cls: Subject) -> ClassResult:
@@ -60,10 +75,26 @@ def _owner(owner: str, attached: bool) -> str:
     return owner if attached else f"{owner}, waiting"
 
 
+def _why_realized(reasons: list[RealizationReason]) -> str:
+    def phrases(some: list[RealizationReason]) -> str:
+        return series(folded([_CAUSES[each["cause"]].format(each["owner"]) for each in some]))
+
+    if not reasons:
+        return "Why it is realized could not be read."
+    if at_load := [each for each in reasons if each["at_load"]]:
+        then = " then" if at_load[0]["cause"] == "subclass" else ""
+        return f"It is realized at load time, before any use, because {phrases(at_load)}{then}."
+    if reasons[0]["certain"]:
+        return f"It is realized because {phrases(reasons)}."
+    return f"It has had no message, and no certain reason for realizing it is known: {phrases(reasons)}."
+
+
 def text(page: Page, result: ClassResult, args: Namespace) -> None:
     state = "realized" if result["realized"] else "not realized yet"
     notes = ", ".join(filter(None, [result["image"], state, values.class_notes(result)]))
     page.line(f"{bold(result['name'])}: {notes}")
+    if result["realized"]:
+        page.prose(_why_realized(result["realized_because"]))
     for other in result["namesakes"]:
         page.prose(
             notable(f"Another class has this name: {other['address']} in {other['image']}.")
@@ -154,7 +185,8 @@ COMMAND = Command(
     summary="Show a class's superclasses, ivars, properties and protocols.",
     details=(
         "CLASS is a name, a variable, a register or an address; an object stands for its "
-        "class. The runtime's own records of the class, with their flags, come last."
+        "class. If it is realized, which means set up by the runtime, the first lines say why. "
+        "The runtime's own records of the class, with their flags, come last."
     ),
     examples=("Person", "self->_delegate", "Person --dot --output person.dot"),
     query=lambda scope, args: call(scope, args.operand),

@@ -5,22 +5,75 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from objcscope.commands.command import IMAGE, Command, Question
+from objcscope.commands.command import IMAGE, Command, Option, Question
+from objcscope.errors import Error
 from objcscope.render import values
 from objcscope.render.page import Page, bold, count, notable
-from objcscope.source import Source
+from objcscope.source import Source, Subject, as_class
 
 if TYPE_CHECKING:
     from objcscope.results import ClassesResult, ClassSummary
 
 
-def call(scope: Source, glob: str | None = None, *, image: str | None = None) -> ClassesResult:
+def call(
+    scope: Source,
+    glob: str | None = None,
+    *,
+    image: str | None = None,
+    subclasses_of: Subject | None = None,
+) -> ClassesResult:
     """The classes whose names match a shell pattern, or all of them.
+
+    `subclasses_of` keeps to those that inherit from a class, and also gives them as a `tree`.
 
     Example:
         names = [each["name"] for each in scope.classes("Per*")["classes"]]
     """
-    return scope.ask(COMMAND, glob, image)
+    return scope.ask(COMMAND, glob, image, as_class(subclasses_of))
+
+
+def _query(scope: Source, args: Namespace) -> ClassesResult:
+    if not args.subclasses:
+        return call(scope, args.operand, image=args.image)
+    if not args.operand or set(args.operand) & set("*?") and not args.operand.startswith("("):
+        raise Error("--subclasses needs one class, as in `classes UIView --subclasses`")
+    return call(scope, image=args.image, subclasses_of=args.operand)
+
+
+def _branches(depths: list[int]) -> list[str]:
+    """The lines that lead to each entry of a tree, which is listed from the top down."""
+    drawn = []
+    goes_on: list[bool] = []  # For each level, whether an entry further down hangs from it.
+    for depth in reversed(depths):
+        goes_on = (goes_on + [False] * depth)[:depth]
+        stem = "".join("│ " if each else "  " for each in goes_on[:-1])
+        drawn.append(stem + ("├ " if goes_on[-1] else "└ ") if depth else "")
+        goes_on[-1:] = [True]
+    return drawn[::-1]
+
+
+def _tree(page: Page, result: ClassesResult, args: Namespace) -> None:
+    tree, below = result["tree"], result["classes"] + result["generics"]
+    name, where = tree[0]["name"], f" in {args.image}" if args.image else ""
+    if not below:
+        whole = all(each["kind"] == "caution" for each in result["warnings"])
+        sought = " in these files" if result["prediction"] and not where else where
+        page.prose(bold(f"{name} has no subclass{sought}{'' if whole else ' that could be read'}."))
+        return
+    realized = sum(each["realized"] for each in below)
+    number = count(len(below), "subclass", "subclasses")
+    page.prose(bold(f"{name} has {number}{where}, {realized:,} realized"))
+    page.gap()
+    page.table(
+        [branch + each["name"], *_columns(each)]
+        for branch, each in zip(_branches([each["depth"] for each in tree]), tree)
+    )
+    page.narrow(len(tree), "give -m IMAGE")
+
+
+def _columns(cls: ClassSummary) -> list[str]:
+    state = "realized" if cls["realized"] else "unrealized"
+    return [cls["address"], cls["image"] or "", state, values.class_notes(cls)]
 
 
 def _dropped(page: Page, classes: list[ClassSummary]) -> None:
@@ -35,6 +88,9 @@ def _dropped(page: Page, classes: list[ClassSummary]) -> None:
 
 
 def text(page: Page, result: ClassesResult, args: Namespace) -> None:
+    if result["tree"]:
+        _tree(page, result, args)
+        return
     classes = result["classes"] + result["generics"]
     if not classes and not result["dropped"] and args.operand:
         wider = f"*{args.operand.strip('*')}*"
@@ -44,16 +100,7 @@ def text(page: Page, result: ClassesResult, args: Namespace) -> None:
     realized = sum(each["realized"] for each in classes)
     page.line(bold(f"{count(len(classes), 'class', 'classes')}, {realized:,} realized"))
     page.gap()
-    page.table(
-        [
-            each["name"],
-            each["address"],
-            each["image"] or "",
-            "realized" if each["realized"] else "unrealized",
-            values.class_notes(each),
-        ]
-        for each in classes
-    )
+    page.table([each["name"], *_columns(each)] for each in classes)
     _dropped(page, result["dropped"])
     page.narrow(len(classes), "give a pattern such as 'My*', or -m IMAGE")
 
@@ -65,11 +112,12 @@ COMMAND = Command(
     summary="List the classes, or those whose names match a pattern.",
     details=(
         "The runtime sets a class up on its first use, which is called realizing it. The list"
-        " says whether that has happened, and does not make it happen."
+        " says whether that has happened, and does not make it happen. With --subclasses, GLOB is one "
+        "class, and its subclasses are shown as a tree, realized or not."
     ),
-    examples=("'My*Controller'", "-m MyApp"),
-    query=lambda scope, args: call(scope, args.operand, image=args.image),
+    examples=("'My*Controller'", "-m MyApp", "UIViewController --subclasses -m MyApp"),
+    query=_query,
     text=text,
-    options=(IMAGE,),
+    options=(IMAGE, Option(("--subclasses",), "show the subclasses of a class, as a tree")),
     reads_files=True,
 )

@@ -1,0 +1,27 @@
+// Finding a class's subclasses. The runtime links only the realized ones to their superclass.
+#pragma once
+
+#include "analysis/classes/class_table.h"
+
+namespace objcscope {
+
+/// Whether `cls` is `named`, or a specialisation of it if that is the pattern of a generic class.
+bool stands_for(const Class& named, const Class& cls);
+
+/// Those of `candidates` that inherit from `cls`.
+std::vector<const Class*> subclasses_among(Runtime& runtime, ClassTable& classes, const Class& cls,
+                                           std::vector<const Class*> candidates);
+
+/// The first `most` realized classes below `cls` in a process, the nearest first.
+std::vector<const Class*> realized_subclasses(Runtime& runtime, ClassTable& classes,
+                                              const Class& cls, size_t most);
+
+/// The registered classes that are in no image.
+std::vector<const Class*> run_time_classes(Runtime& runtime, ClassTable& classes);
+
+/// The subclasses that are not the system's, found without reading its images. A class of the
+/// app's has no others.
+std::vector<const Class*> subclasses_in_app(Runtime& runtime, ClassTable& classes,
+                                            const Class& cls);
+
+}  // namespace objcscope

@@ -1,0 +1,135 @@
+"""`objc break`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from objcscope.commands import resolve
+from objcscope.commands.command import Command, Question
+from objcscope.errors import Error
+from objcscope.render import values
+from objcscope.render.page import Page, bold, demangled, dim, folded, series
+from objcscope.source import Source
+
+if TYPE_CHECKING:
+    from objcscope.results import BreakResult
+
+
+def _plan(scope: Source, method: str) -> BreakResult:
+    from objcscope import pasted
+
+    subject, side, selector = pasted.method_in(method)
+    if isinstance(selector, str):
+        return scope.ask(COMMAND, subject, side, selector)
+    # A Swift name, or a send with arguments, may be read in several ways.
+    found = resolve.call(scope, method)
+    if demangled(found["class"]).endswith(f".{subject}"):
+        subject = found["class"]
+    plan = scope.ask(COMMAND, subject, found["side"], found["selector"])
+    plan["warnings"] += [each for each in found["warnings"] if each not in plan["warnings"]]
+    return plan
+
+
+def _asked(result: BreakResult) -> str:
+    return f"{values.sign(result['side'])}[{result['class']} {result['selector']}]"
+
+
+def call(scope: Source, method: str) -> BreakResult:
+    """Sets a breakpoint on the code that a message runs, for one class or for one object.
+
+    `method` is as for `resolve`. A variable or an address in place of the class means that object.
+    The breakpoint lasts until the process ends.
+
+    Example:
+        number = scope.break_("-[Person run]")["breakpoint"]
+    """
+    from objcscope.break_condition import Condition
+
+    live = scope.live(COMMAND)
+    if not live.has_process:
+        raise Error(
+            "which code wins is known only once the app runs; stop at `main` or later, and try again"
+        )
+    result = _plan(scope, method)
+
+    group = live.group()
+    try:
+        point = group.at_address(int(result["address"], 16), Condition(result), visible=True)
+    except Error:
+        group.close()
+        raise
+    result["breakpoint"] = point.number
+    return result
+
+
+def _receivers(result: BreakResult) -> str:
+    if result["condition"]["object"]:
+        return f"the {result['class']} at {result['condition']['object']} only"
+    if result["side"] == "class":
+        return f"the class {result['class']} and its subclasses"
+    return f"instances of {result['class']} and of its subclasses"
+
+
+def _why_there(result: BreakResult) -> str:
+    winner = result["winner"]
+    if not winner:
+        return "No class has this method, so the message is forwarded."
+    home = values.method(winner)
+    if result["site"] == "forwarding":
+        return f"{home} has been made to forward the message."
+    if winner["owner"] == "cache":
+        return "The method cache has this code, though the lists have other code."
+    if winner["owner"] == "runtime":
+        return f"It was added to {winner['class']} at run time."
+    if winner["replaced"]:
+        return f"It is swizzled into {home}."
+    return "" if winner["class"] == result["class"] else f"It is inherited from {winner['class']}."
+
+
+def text(page: Page, result: BreakResult, args: Namespace) -> None:
+    page.prose(
+        bold(f"Breakpoint {result['breakpoint']} stops at {_asked(result)}")
+        + f", for {_receivers(result)}."
+    )
+    page.gap()
+    winner = result["winner"]
+    name = result["symbol"] or (winner and winner["holds"])
+    if result["site"] == "trampoline":
+        name = f"the trampoline to {winner and winner['symbol'] or 'a block'}"
+    page.table([[name or "unnamed code", result["address"], result["image"] or ""]], widest=70)
+    notes = [_why_there(result)]
+    if result["condition"]["checks_selector"]:
+        notes.append("Other methods may share that code, so it also checks the selector.")
+    if overriders := result["overridden_by"]:
+        one = len(overriders) == 1
+        notes.append(
+            f"{series(folded(overriders))} {'overrides' if one else 'override'} the method, and "
+            f"will stop only if {'it calls' if one else 'they call'} this one."
+        )
+    if any(notes):
+        page.prose(" ".join(filter(None, notes)), 2)
+    page.paragraph(
+        dim(
+            "It stops at the first instruction, so step once before you read variables. It lasts "
+            "until this process ends; after a rerun, set it again."
+        )
+    )
+
+
+COMMAND = Command(
+    name="break",
+    operand="METHOD",
+    question=Question.METHODS,
+    summary="Break on the code that really runs, for one class or object.",
+    details=(
+        "METHOD is -[CLASS SELECTOR] or +[CLASS SELECTOR], which covers the subclasses too, or "
+        "-[OBJECT SELECTOR] for one object. The breakpoint is on the code that wins now, be it "
+        "inherited, swizzled or forwarded, and goes on by itself for other receivers. List, "
+        "disable or delete it as you would any other. It lasts until the process ends."
+    ),
+    examples=("-[LoginController viewDidAppear:]", "-[self dealloc]", "+[Person new]"),
+    query=lambda scope, args: call(scope, args.operand),
+    text=text,
+    needs_live=True,
+)

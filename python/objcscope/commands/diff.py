@@ -1,0 +1,175 @@
+"""`objc diff`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Union
+
+from objcscope.commands import snapshot
+from objcscope.commands.command import Command, Option, Question
+from objcscope.errors import Error
+from objcscope.render.page import Page, bad, bold, count, dim, series
+from objcscope.source import Path, Source, add_caution
+
+if TYPE_CHECKING:
+    from objcscope.results import DiffResult, NotCompared, SnapshotResult
+
+Snapshot = Union[Path, "SnapshotResult"]
+_GROUPS = ("behaviour", "instances", "structure")
+_MOST_NOT_COMPARED = 8
+
+
+def _opened(given: Snapshot, title: str) -> tuple[SnapshotResult, str]:
+    from objcscope.snapshots import stored
+
+    if isinstance(given, dict):
+        return stored.checked(given, title), title
+    return stored.read(given), os.fspath(given)
+
+
+def _groups(only: str | Iterable[str] | None) -> set[str]:
+    typed = [only] if isinstance(only, str) else list(only or _GROUPS)
+    groups = {word.replace("behavior", "behaviour") for each in typed for word in each.split(",")}
+    if unknown := groups.difference(_GROUPS):
+        raise Error(f"--only takes {', '.join(_GROUPS[:2])} or {_GROUPS[2]}, not '{min(unknown)}'")
+    return groups
+
+
+def call(
+    scope: Source,
+    before: Snapshot,
+    after: Snapshot | None = None,
+    *,
+    only: str | Iterable[str] | None = None,
+) -> DiffResult:
+    """What has changed since a snapshot, given as a path or as `snapshot` returned it.
+
+    With `after`, it compares the two and reads nothing else. `only` keeps some of the groups
+    "behaviour", "instances" and "structure". Unless `complete` is true, changes may be missing.
+
+    Example:
+        changes = scope.diff(scope.snapshot())["changes"]
+    """
+    from objcscope.snapshots.compare import Comparison
+
+    def poll(done: int, total: int) -> None:
+        if done % 512 == 0 and not scope.progress("comparing classes", done, total):
+            raise KeyboardInterrupt
+
+    groups = _groups(only)
+    old, old_title = _opened(before, "the earlier snapshot")
+    if after is None:
+        counts = "instances" in groups and old["counts"] in ("exact", "approximate")
+        new = snapshot.call(scope, instances=counts, system=old["system"])
+        new_title = "this look at the " + new["source"]
+    else:
+        new, new_title = _opened(after, "the later snapshot")
+    compared = Comparison(old, new, (old_title, new_title), "instances" in groups, poll)
+    changes, not_compared = compared.ledger.changes, compared.ledger.not_compared
+    kept = [each for each in changes if each["group"] in groups]
+    result: DiffResult = {
+        "schema": 1,
+        "warnings": new["warnings"] if after is None else [],
+        "prediction": new["source"] == "files",
+        "reads": new["reads"] if after is None else 0,
+        "bytes_read": new["bytes_read"] if after is None else 0,
+        "changes": kept,
+        "not_compared": not_compared,
+        "complete": not any(each["unread"] for each in not_compared),
+        "classes_compared": compared.classes_compared,
+        "left_out": len(changes) - len(kept),
+    }
+    if old["arch"] != new["arch"]:
+        add_caution(result, f"this compares a build for {old['arch']} with one for {new['arch']}")
+    return result
+
+
+def _query(scope: Source, args: Namespace) -> DiffResult:
+    before, *others = args.operands
+    if len(others) > 1:
+        raise Error("give one snapshot or two; put quotes round a path that has a space")
+    if others and (getattr(args, "file", None) or getattr(args, "core", None)):
+        raise Error("two snapshots are compared with each other, so leave out --file and --core")
+    paths = [os.path.realpath(os.path.expanduser(each)) for each in args.operands]
+    if args.output and os.path.realpath(os.path.expanduser(args.output)) in paths:
+        raise Error("that would overwrite the snapshot; to renew it, use `snapshot --output FILE`")
+    return call(scope, before, others[0] if others else None, only=args.only)
+
+
+def _verdict(result: DiffResult) -> str:
+    groups = Counter(each["group"] for each in result["changes"])
+    nouns = {
+        "behaviour": ("change of behaviour", "changes of behaviour"),
+        "instances": ("instance count that differs", "instance counts that differ"),
+        "structure": ("change of structure", "changes of structure"),
+    }
+    found = series([count(groups[each], *nouns[each]) for each in _GROUPS if groups[each]])
+    if not result["complete"]:
+        return f"Incomplete: {found or 'no change'} in the part that could be compared."
+    if found:
+        return f"{found}."
+    kind = " of that kind" if result["left_out"] else ""
+    return f"No change{kind} in {count(result['classes_compared'], 'class', 'classes')}."
+
+
+def _not_compared(page: Page, entries: list[NotCompared], everything: bool) -> None:
+    if not entries:
+        return
+    page.heading("Not compared")
+    shown = entries if everything else entries[:_MOST_NOT_COMPARED]
+    for each in shown:
+        page.prose(f"{each['what']}: {each['reason']}", 2, 2)
+    if len(shown) < len(entries):
+        page.line(dim(f"  and {len(entries) - len(shown):,} more, with --all"))
+
+
+def text(page: Page, result: DiffResult, args: Namespace) -> None:
+    from objcscope.render import changes
+
+    page.prose((bold if result["complete"] else bad)(_verdict(result)))
+    changes.show(page, result["changes"], args.all)
+    if result["left_out"]:
+        page.paragraph(dim(f"--only leaves out {count(result['left_out'], 'other change')}."))
+    _not_compared(page, result["not_compared"], args.all)
+    if not result["complete"] and hasattr(args, "program") and not args.allow_incomplete:
+        page.paragraph("To accept a diff without them, give --allow-incomplete.")
+    grown = (
+        each["class"]
+        for each in result["changes"]
+        if each["kind"] == "instances" and int(each["after"] or 0) > int(each["before"] or 0)
+    )
+    if (name := next(grown, None)) and not hasattr(args, "program"):
+        page.paragraph(dim(f"To see what keeps them alive: objc holders {name}"))
+
+
+def _exit_status(result: DiffResult, args: Namespace) -> int:
+    if not result["complete"] and not args.allow_incomplete:
+        return 2
+    return int(bool(result["changes"]))
+
+
+COMMAND = Command(
+    name="diff",
+    operand="FILE [FILE]",
+    question=Question.CHANGES,
+    summary="Say what has changed since a snapshot.",
+    details=(
+        "FILE is a snapshot. It is compared with the process, the core or the files, or else with "
+        "a second snapshot. Changes of behaviour come first, such as a method that has another "
+        "winner. In a shell, the exit status is 0 if nothing has changed, 1 if something has, and "
+        "2 on an error or if either side could not read part of the app."
+    ),
+    examples=("before.json", "before.json --only instances", "old.json new.json"),
+    query=_query,
+    text=text,
+    options=(
+        Option(("--only",), "keep to behaviour, instances or structure", "GROUP", repeats=True),
+        Option(("--all",), "list every change, however many there are"),
+        snapshot.ALLOW_INCOMPLETE,
+    ),
+    reads_files=True,
+    exit_status=_exit_status,
+)

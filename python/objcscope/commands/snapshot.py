@@ -1,0 +1,95 @@
+"""`objc snapshot`."""
+
+from __future__ import annotations
+
+import shlex
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from objcscope.commands.command import Command, Option, Question
+from objcscope.render.page import Page, bad, bold, count, series
+from objcscope.source import Path, Source
+
+if TYPE_CHECKING:
+    from objcscope.results import SnapshotResult
+
+NO_INSTANCES = Option(("--no-instances",), "do not count instances, which reads the whole heap")
+ALLOW_INCOMPLETE = Option(("--allow-incomplete",), "do not exit 2 because something was unreadable")
+
+
+def call(
+    scope: Source, output: Path | None = None, *, instances: bool = True, system: bool = False
+) -> SnapshotResult:
+    """How the app's classes stand, to give to `diff` later. It is also saved, if `output` is given.
+
+    `system` takes in the system's images too.
+
+    Example:
+        before = scope.snapshot(instances=False)
+    """
+    from objcscope.snapshots import stored
+
+    snapshot = stored.sealed(scope.ask(COMMAND, system, instances))
+    if output is not None:
+        stored.write(snapshot, output)
+    return snapshot
+
+
+def _save(result: SnapshotResult, path: str) -> None:
+    from objcscope.snapshots import stored
+
+    stored.write(result, path)
+
+
+def _contents(result: SnapshotResult) -> str:
+    lists = [each for cls in result["classes"] for each in cls["lists"]]
+    classes = sum(each["origin"] in ("app", "run-time") for each in result["classes"])
+    methods = sum(len(each["selectors"]) for each in lists if each["kind"] != "system")
+    parts = [count(classes, "class", "classes"), count(methods, "method")]
+    if result["source"] == "process":
+        parts.append(count(sum(len(e["swizzles"]) for e in lists if e["kind"] != "runtime"), "swizzled method"))
+    parts.append(count(len(result["loads"]), "+load"))
+    if result["counts"] in ("exact", "approximate"):
+        about = "about " * (result["counts"] == "approximate")
+        parts.append(about + count(sum(e["count"] for e in result["instances"]), "instance"))
+    return series(parts)
+
+
+def text(page: Page, result: SnapshotResult, args: Namespace) -> None:
+    if not args.output:
+        page.prose(bold("Nothing was saved; give --output FILE."))
+        page.prose(f"A snapshot would hold {_contents(result)}.")
+    else:
+        page.prose(bold(f"Saved {_contents(result)} in {args.output}."))
+        command = f"{getattr(args, 'program', 'objc')} diff {shlex.quote(args.output)}"
+        source = " --core PATH" if getattr(args, "core", None) else ""
+        source = " --file PATH" if result["source"] == "files" else source
+        page.line(f"To see what changes: {command}{source}")
+    if not result["complete"]:
+        page.paragraph(
+            bad("It is incomplete.") + " A diff will list what could not be read as not compared."
+        )
+
+
+COMMAND = Command(
+    name="snapshot",
+    operand="",
+    question=Question.CHANGES,
+    summary="Save how the classes stand, for a later diff.",
+    details=(
+        "With --output, it saves the app's classes, the order of their methods, its swizzles, its "
+        "+load methods and how many instances are alive. The file has no addresses, so it can be "
+        "committed. In a shell, the exit status is 2 if part of the app could not be read."
+    ),
+    examples=("--output before.json", "--no-instances --output launch.json"),
+    query=lambda scope, args: call(scope, instances=not args.no_instances, system=args.system),
+    text=text,
+    options=(
+        NO_INSTANCES,
+        Option(("--system",), "take in the system's images too, which is slow"),
+        ALLOW_INCOMPLETE,
+    ),
+    reads_files=True,
+    save=_save,
+    exit_status=lambda result, args: 0 if result["complete"] or args.allow_incomplete else 2,
+)

@@ -1,0 +1,1 @@
+"""Snapshots: their stored form, and what has changed between two of them."""
