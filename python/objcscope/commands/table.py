@@ -20,6 +20,7 @@ from objcscope.commands import (
     object,
     pools,
     resolve,
+    swizzles,
     whatis,
 )
 
@@ -43,6 +44,7 @@ COMMANDS = {
     "object": object.COMMAND,
     "pools": pools.COMMAND,
     "resolve": resolve.COMMAND,
+    "swizzles": swizzles.COMMAND,
     "whatis": whatis.COMMAND,
 }
 
@@ -69,4 +71,5 @@ class Commands:
     object = object.call
     pools = pools.call
     resolve = resolve.call
+    swizzles = swizzles.call
     whatis = whatis.call
