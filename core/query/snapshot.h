@@ -31,7 +31,10 @@ struct SavedCode {
 struct SavedSwizzle {
   std::string selector;
   std::vector<SavedCode> links;  ///< The code that runs, in call order. There is at least one.
-  OBJCSCOPE_FIELDS(SavedSwizzle, selector, links)
+  bool followed = false;         ///< False if more code may run after the last link.
+  /// It is the other half of an exchange, and only holds the code that a hook calls next.
+  bool keeps_link = false;
+  OBJCSCOPE_FIELDS(SavedSwizzle, selector, links, followed, keeps_link)
 };
 
 /// A selector that one list holds more than once, because the linker merged categories into it.

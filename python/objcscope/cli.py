@@ -34,6 +34,7 @@ def _usage() -> str:
             "",
             "Usage: objcscope COMMAND ... --file PATH [--file PATH...] [--arch ARCH]",
             "       objcscope COMMAND ... --core PATH [--file PATH...]",
+            "       objcscope diff SNAPSHOT SNAPSHOT",
             "       objcscope lldb|gdb ARGS...",
             "       objcscope install|uninstall",
             "       objcscope selftest [COMMAND...]",
@@ -56,12 +57,16 @@ def _query(command: Command, args: Namespace) -> Any:
         from objcscope import launch
 
         return launch.query_core(command.name, args)
-    if not args.file:
+
+    def no_target() -> NoReturn:
         source = "--file PATH or --core PATH" if command.reads_files else "--core PATH"
         raise Error(f"give {source}, or use `objc {command.name}` inside `objcscope lldb`")
-    return query(
-        command, args, Scope.from_files(args.file, args.arch, process=args.process), lambda: False
-    )
+
+    # A diff of two snapshots never opens a target.
+    scope = Scope(no_target, "a shell")
+    if args.file:
+        scope = Scope.from_files(args.file, args.arch, process=args.process)
+    return query(command, args, scope, lambda: False)
 
 
 def _start_debugger(name: str, words: list[str]) -> NoReturn:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import time
 
 from objcscope.api import Scope
@@ -37,8 +39,16 @@ def _selectors(scope: Scope, opening: str, typed: str) -> list[str]:
     return sorted(f"{name}]" for name in names if name.startswith(typed))
 
 
+def _paths(typed: str) -> list[str]:
+    expanded = os.path.expanduser(typed)
+    found = sorted(glob.glob(glob.escape(expanded) + "*"))
+    return [typed + each[len(expanded) :] + "/" * os.path.isdir(each) for each in found]
+
+
 def operands(command: Command, before: list[str], typed: str, scope: Scope) -> list[str]:
-    """The class names or selectors that begin with `typed`; none if the target cannot say."""
+    """The class names, selectors or files that begin with `typed`; none if the target cannot say."""
+    if command.operand.startswith("FILE"):
+        return _paths(typed)
     deadline = time.monotonic() + _PATIENCE
     scope.progress = lambda task, done, total: time.monotonic() < deadline
     try:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from objcscope.commands.table import COMMANDS
+from support.programs import REPO
+
+SNAPSHOT = REPO / "tests" / "snapshots" / "version-1-process.json"
 
 
 def every_command(cls: str, obj: str, selector: str, send: str | None = None) -> list[str]:
@@ -21,6 +24,7 @@ def every_command(cls: str, obj: str, selector: str, send: str | None = None) ->
         "ADDRESS": obj,
         "METHOD": f"-[{cls} {selector}]",
         "SEND": send,
+        "FILE [FILE": str(SNAPSHOT),
     }
     lines = []
     for name, command in COMMANDS.items():

@@ -8,7 +8,7 @@ namespace objcscope {
 OBJCSCOPE_ENUM(ChangeKind, winner, swizzled, unswizzled, reswizzled, superclass, duplicate_class,
                found_by_name, shadowed, load_added, load_removed, load_order, instances,
                image_added, image_removed, class_added, class_removed, class_moved, method_added,
-               method_removed, method_moved, method_order)
+               method_removed, method_moved, method_order, hook_entry)
 OBJCSCOPE_ENUM(ChangeGroup, behaviour, instances, structure)
 
 struct Change {

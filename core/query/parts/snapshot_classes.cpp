@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "analysis/methods/root_initialize.h"
-#include "query/parts/snapshot_scope.h"
+#include "query/parts/snapshot_swizzles.h"
 
 namespace objcscope {
 namespace {
@@ -19,7 +19,8 @@ struct AppSelectors {
 
 class ClassSaver {
  public:
-  explicit ClassSaver(SnapshotScope& scope) : scope_(scope), inspector_(scope.inspector) {}
+  explicit ClassSaver(SnapshotScope& scope)
+      : scope_(scope), inspector_(scope.inspector), swizzles_(scope) {}
 
   std::vector<SavedClass> save(const std::vector<const Class*>& candidates) {
     choose(candidates);
@@ -49,7 +50,7 @@ class ClassSaver {
     // Nothing but the runtime's side table can change a relative list.
     const bool may_differ = method.list->format == MethodFormat::pointers ||
                             inspector_.methods.imp(method) != method.entry->imp;
-    return may_differ && scope_.runs_own_code(method);
+    return may_differ && (scope_.runs_own_code(method) || swizzles_.hides_apps_hook(method));
   }
 
   bool has_entry(const Class& cls, const std::function<bool(const Method&)>& test) {
@@ -154,8 +155,7 @@ class ClassSaver {
 
   void add_method(const Method& method, SavedList& saved) {
     saved.selectors.emplace_back(method.entry->name);
-    if (!inspector_.target.has_process()) return;
-    saved.swizzles_known &= save_swizzle(scope_, method, saved).has_value();
+    if (inspector_.target.has_process()) swizzles_.save(method, saved);
   }
 
   SavedList apps_list(const MethodList& list, const std::string& class_name) {
@@ -251,6 +251,7 @@ class ClassSaver {
 
   SnapshotScope& scope_;
   Inspector& inspector_;
+  SwizzleSaver swizzles_;
   std::vector<const Class*> chosen_;
   std::unordered_set<uint64_t> keys_;
   std::unordered_map<const Class*, AppSelectors> selectors_;

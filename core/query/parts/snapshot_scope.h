@@ -42,7 +42,4 @@ bool reads_cleanly(Report& report, std::string_view what, const std::function<vo
 std::vector<SavedClass> saved_classes(SnapshotScope& scope,
                                       const std::vector<const Class*>& candidates);
 
-/// Fills in what the method holds if that is not its own code. Absent if there is no evidence.
-std::optional<bool> save_swizzle(SnapshotScope& scope, const Method& method, SavedList& list);
-
 }  // namespace objcscope

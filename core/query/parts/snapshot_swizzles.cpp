@@ -1,21 +1,29 @@
-// What a swizzled method runs, in terms that do not depend on where images are loaded.
+#include "query/parts/snapshot_swizzles.h"
+
+#include <algorithm>
+
 #include "query/parts/implementation.h"
-#include "query/parts/snapshot_scope.h"
 
 namespace objcscope {
 namespace {
 
 std::string as_hex_digits(std::string_view bytes) {
   std::string digits;
-  for (const char byte : bytes) digits += hex(0x100 | static_cast<uint8_t>(byte)).substr(3);
+  for (const char byte : bytes) digits += hex(0x100U | static_cast<uint8_t>(byte)).substr(3);
   return digits;
 }
 
-SavedCode saved_code(SnapshotScope& scope, uint64_t address, std::optional<std::string> name) {
-  ImageSet& images = scope.inspector.images;
+}  // namespace
+
+SavedCode SwizzleSaver::saved_code(uint64_t address, std::optional<std::string> name,
+                                   bool certain) {
+  ImageSet& images = scope_.inspector.images;
   const auto image = images.at(address);
-  SavedCode code{std::move(name), scope.image_name(image), image && !scope.is_own(image)};
-  const ImageHeader* header = scope.is_own(image) ? images.header(*image) : nullptr;
+  SavedCode code{.symbol = std::move(name),
+                 .image = scope_.image_name(image),
+                 .system = image && !scope_.is_own(image),
+                 .certain = certain};
+  const ImageHeader* header = scope_.is_own(image) ? images.header(*image) : nullptr;
   if (header != nullptr) {
     if (!header->id.empty()) code.build = as_hex_digits(header->id);
     code.offset = address - images[*image].header;
@@ -23,18 +31,55 @@ SavedCode saved_code(SnapshotScope& scope, uint64_t address, std::optional<std::
   return code;
 }
 
-}  // namespace
+bool SwizzleSaver::is_hooked_method(const Method& method) {
+  const Level level{method.list->cls, method.list->side};
+  const auto [hooked, added] = hooked_.try_emplace({level.cls, level.side});
+  if (added) {
+    const Hooks::Wanted wanted = [&](const Method& each) {
+      return scope_.is_own(each.list->image) || scope_.runs_own_code(each);
+    };
+    for (const HookedMethod& each : hooks_.in(level, wanted))
+      hooked->second.insert(each.chain.selector);
+  }
+  return hooked->second.contains(std::string(method.entry->name));
+}
 
-std::optional<bool> save_swizzle(SnapshotScope& scope, const Method& method, SavedList& list) {
-  Inspector& inspector = scope.inspector;
-  const auto replaced =
-      method.list->kind == OwnerKind::runtime ? true : inspector.swizzles.is_replaced(method);
-  if (replaced != true) return replaced;
+bool SwizzleSaver::hides_apps_hook(const Method& method) {
+  Inspector& inspector = scope_.inspector;
+  const uint64_t imp = inspector.methods.imp(method);
+  // The Main Thread Checker replaces thousands of methods, with code that is in no image.
+  if (imp == method.entry->imp || !inspector.images.at(inspector.methods.code_behind(imp)))
+    return false;
+  const std::string_view selector = method.entry->is_named()
+                                        ? method.entry->name
+                                        : inspector.memory.string(method.entry->selector);
+  const auto chain = hooks_.chain(*method.list->cls, method.list->side, selector);
+  return chain && std::ranges::any_of(chain->links, [&](const HookLink& link) {
+           return scope_.is_own(inspector.images.at(link.address.value));
+         });
+}
+
+void SwizzleSaver::save(const Method& method, SavedList& list) {
+  Inspector& inspector = scope_.inspector;
+  const MethodList& home = *method.list;
+  const bool is_added = home.kind == OwnerKind::runtime;
+  const auto replaced = is_added ? true : inspector.swizzles.is_replaced(method);
+  list.swizzles_known &= replaced.has_value();
+  if (replaced != true) return;
+
+  SavedSwizzle& saved = list.swizzles.emplace_back(SavedSwizzle{std::string(method.entry->name)});
   const Code code = code_of(inspector, method);
   const uint64_t runs = inspector.methods.code_behind(code.imp.value);
-  list.swizzles.push_back({std::string(method.entry->name),
-                           {saved_code(scope, runs, code.holds ? code.holds : code.symbol)}});
-  return true;
+  // A message takes another way if this entry is not the winner.
+  const auto chain = hooks_.chain(*home.cls, home.side, method.entry->name);
+  if (!chain || chain->links[0].address != runs) {
+    saved.links = {saved_code(runs, code.holds ? code.holds : code.symbol, true)};
+    return;
+  }
+  for (const HookLink& link : chain->links)
+    saved.links.push_back(saved_code(link.address.value, link.symbol, link.certain));
+  saved.followed = chain->end != ChainEnd::unknown;
+  saved.keeps_link = !is_added && scope_.is_own(home.image) && !is_hooked_method(method);
 }
 
 }  // namespace objcscope

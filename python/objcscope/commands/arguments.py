@@ -130,6 +130,8 @@ def _with_paths_flagged(
 
     A class often shares its name with a file, so a bare name is a path only if it is not needed.
     """
+    if command.operand.startswith("FILE"):
+        return _flag_each_path(words, lambda word: not word.lower().endswith(".json"))
     if not command.operand or "--all" in words:
         return _flag_each_path(words, lambda word: True)
     greedy = _flag_each_path(words, lambda word: _is_path(word) or os.path.lexists(word))
@@ -141,7 +143,7 @@ def _with_paths_flagged(
 def parse(
     prefix: str, command: Command, words: list[str], more: tuple[Option, ...] = ()
 ) -> argparse.Namespace:
-    """`operand` holds all the words that are not flags, or None."""
+    """`operand` holds all the words that are not flags, or None. `operands` has them apart."""
     parser = _Parser(prog=f"{prefix} {command.name}", add_help=False, allow_abbrev=False)
     options = (*command.options, *COMMON, *more)
     for option in options:
@@ -162,11 +164,13 @@ def parse(
             parser.error(
                 f"there is no flag {word}" + (f" (did you mean {close[0]}?)" if close else "")
             )
-    args.operand = " ".join(rest + output) or None
+    args.operands = rest + output
+    args.operand = " ".join(args.operands) or None
     if args.operand and not command.operand:
         parser.error(f"{command.name} takes only flags, not '{args.operand}'")
     if not args.operand and command.operand and not command.operand.startswith("["):
-        raise Error(f"{command.operand} is missing, as in `{parser.prog} {command.examples[0]}`")
+        needed = command.operand.partition(" [")[0]
+        raise Error(f"{needed} is missing, as in `{parser.prog} {command.examples[0]}`")
     if args.json and getattr(args, "dot", False):
         parser.error("give either --json or --dot")
     if getattr(args, "core", None) and args.process:

@@ -37,6 +37,7 @@ class Question(Enum):
     MEMORY = "What is this object, or this address?"
     HEAP = "Why is this never freed?"
     THREADS = "Why does it hang, or keep growing?"
+    CHANGES = "What has changed?"
     TOOL = "Is objcscope reading my process correctly?"
 
 
@@ -55,6 +56,8 @@ class Command(NamedTuple):
     needs_live: bool = False
     #: Another form of output, such as a picture, if the flags ask for one.
     other_form: Callable[[Any, Namespace], str | None] = lambda result, args: None
+    #: Writes the --output file itself. The text is then printed, not written.
+    save: Callable[[Any, str], None] | None = None
     #: In a shell.
     exit_status: Callable[[Any, Namespace], int] = lambda result, args: 0
 

@@ -121,7 +121,13 @@ def present(
     interrupted: Callable[[], bool] = lambda: False,
 ) -> str:
     """The text to print, once any --output file has been written."""
-    colour = colour and not args.output and not os.environ.get("NO_COLOR")
+    output = args.output
+    if output and command.save:
+        command.save(result, output)
+        if args.json:
+            return f"Wrote {printable(output)}\n"
+        output = None
+    colour = colour and not output and not os.environ.get("NO_COLOR")
     with _progress(interrupted) as report:
 
         def poll() -> None:
@@ -130,7 +136,7 @@ def present(
 
         text = _render(command, args, result, colour, poll)
         poll()
-    if not args.output:
+    if not output:
         return text
     try:
         with open(os.path.expanduser(args.output), "w", encoding="utf-8") as file:

@@ -40,6 +40,7 @@ _LISTED: dict[ChangeKind, tuple[str, str, str]] = {
     "method-removed": ("method", "methods", "removed"),
     "method-moved": ("method", "methods", "moved"),
     "method-order": ("method has", "methods have", "other losers behind the same winner"),
+    "hook-entry": ("hook's entry holds", "hooks' entries hold", "other code"),
 }
 
 
@@ -79,6 +80,8 @@ def _row(change: Change) -> list[str]:
         return [after or "", " → ".join(places), "" if before == after else f"was {before}"]
     if kind == "method-order":
         return [_method(change), f"{before} → {after}"]
+    if kind == "hook-entry":
+        return [_method(change), f"now {after}"]
     if kind == "load-order":
         name, _, place = (after or "").partition("] ")
         return [f"{name}]", f"now {place}", f"was {(before or '').partition('] ')[2]}"]

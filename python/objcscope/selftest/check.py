@@ -52,6 +52,7 @@ class Check(NamedTuple):
     each: str
     source: Path
     compare: Compare
+    first: tuple[str, str] | None = None
 
     @property
     def command(self) -> str:
@@ -61,15 +62,16 @@ class Check(NamedTuple):
 _checks: list[Check] = []
 
 
-def check(title: str, question: str, *, stop: str, each: str = "") -> Callable[[Compare], Compare]:
+def check(title: str, question: str, *, stop: str, each: str = "", first: tuple[str, str] | None = None) -> Callable[[Compare], Compare]:
     """Has `objc QUESTION --json` typed where the program calls `stop_here(STOP)`.
 
     With `each`, it is typed once for every value of that fact, which takes the place of `{}`.
+    `first` is an earlier stop, and a command to type there in preparation.
     """
 
     def register(compare: Compare) -> Compare:
         source = Path(inspect.getfile(compare)).with_suffix(".m")
-        _checks.append(Check(title, question, stop, each, source, compare))
+        _checks.append(Check(title, question, stop, each, source, compare, first))
         return compare
 
     return register

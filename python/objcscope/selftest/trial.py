@@ -43,6 +43,7 @@ def _run(source: Path, checks: list[Check], compiler: Compiler, folder: Path) ->
         print(f"Running {source.name} in LLDB", file=sys.stderr, flush=True)
     # The report names the runtime, whichever commands were chosen.
     plan = [(each.stop, each.question, each.each) for each in checks]
+    plan += [(*each.first, each.each) for each in checks if each.first]
     plan = list(dict.fromkeys([*plan, (checks[0].stop, "doctor", "")]))
     facts = folder / f"{source.stem}.facts"
     facts.touch()

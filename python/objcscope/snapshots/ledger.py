@@ -33,6 +33,7 @@ KINDS: dict[ChangeKind, ChangeGroup] = {
     "method-removed": "structure",
     "method-moved": "structure",
     "method-order": "structure",
+    "hook-entry": "structure",
 }
 
 

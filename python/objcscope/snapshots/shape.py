@@ -27,7 +27,7 @@ _LIST = {
     "image": _MAYBE_TEXT,
     "selectors": [_TEXT],
     "merged": [{"selector": _TEXT, "owners": [_MAYBE_TEXT]}],
-    "swizzles": [{"selector": _TEXT, "links": [_CODE]}],
+    "swizzles": [{"selector": _TEXT, "links": [_CODE], "followed": _FLAG, "keeps_link": _FLAG}],
     "swizzles_known": _FLAG,
 }
 _CLASS = {

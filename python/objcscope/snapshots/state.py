@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from objcscope.results import SavedClass, SavedCode, SavedList, Side, SnapshotResult
+    from objcscope.results import SavedClass, SavedCode, SavedList, SavedSwizzle, Side, SnapshotResult
 
     Method = tuple[Side, str]
 
@@ -28,8 +28,12 @@ class Entry(NamedTuple):
     holder: SavedList
     #: None if the linker merged several into one list, and left no symbols to tell them apart.
     owner: str | None
-    #: What it runs in place of its own code. Empty if it is not swizzled.
-    links: list[SavedCode]
+    swizzle: SavedSwizzle | None
+
+    @property
+    def links(self) -> list[SavedCode]:
+        """What it runs in place of its own code. Empty if it is not swizzled."""
+        return self.swizzle["links"] if self.swizzle else []
 
     @property
     def image(self) -> str | None:
@@ -60,13 +64,13 @@ class Class:
         found: dict[Method, list[Entry]] = {}
         for each in self.lists:
             merged = {one["selector"]: one["owners"] for one in each["merged"]}
-            swizzles = {one["selector"]: one["links"] for one in each["swizzles"]}
+            swizzles = {one["selector"]: one for one in each["swizzles"]}
             for selector in each["selectors"]:
-                links = swizzles.get(selector, [])
+                swizzle = swizzles.get(selector)
                 for owner in merged.get(selector) or [each["owner"]]:
-                    entry = Entry(self, each, owner, links)
+                    entry = Entry(self, each, owner, swizzle)
                     found.setdefault((each["side"], selector), []).append(entry)
-                    links = []
+                    swizzle = None
         return found
 
     @cached_property

@@ -31,7 +31,7 @@ def _runs(entry: Entry, method: Method) -> Thing:
 def _named(entry: Entry, method: Method) -> Thing:
     """By its own name, even if it is swizzled."""
     is_added = entry.holder["kind"] == "runtime"
-    return _runs(entry if is_added else entry._replace(links=[]), method)
+    return _runs(entry if is_added else entry._replace(swizzle=None), method)
 
 
 def _in_order(entries: list[Entry]) -> Thing:
@@ -154,7 +154,11 @@ class Methods:
             report("winner", _runs(was, method), _runs(now, method))
             return
         if swizzle := self._swizzle(was, now, method):
-            report(*swizzle)
+            kind, before, after, certain = swizzle
+            if not all(each.swizzle["keeps_link"] for each in (was, now) if each.swizzle):
+                report(kind, before, after, certain)
+            elif before != after:
+                report("hook-entry", before, after, certain)
         moved_with_class = (was.image, now.image) == (was.cls.image, now.cls.image)
         is_renamed = None not in (was.owner, now.owner) and not _categories(was) & _categories(now)
         if not was.is_systems and (is_renamed or was.image != now.image and not moved_with_class):
@@ -186,7 +190,9 @@ class Methods:
         same = [_same_code(*links) for links in zip(old.links, new.links)]
         if same[0] is False:
             return "reswizzled", before, after, True
-        if False in same or len(old.links) != len(new.links):
+        shorter = min(old, new, key=lambda each: len(each.links)).swizzle
+        is_cut = len(old.links) != len(new.links) and shorter and shorter["followed"]
+        if False in same or is_cut:
             before, after = (
                 Thing(" → ".join(map(_code, each.links)), each.links[0]["image"])
                 for each in (old, new)

@@ -1,4 +1,5 @@
-// A class that changes between two stops, and sends at which a breakpoint should and should not stop.
+// A class that changes between two stops, and sends at which a breakpoint should and should not
+// stop.
 #include "selftest.h"
 
 @interface Vehicle : NSObject

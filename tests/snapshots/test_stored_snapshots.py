@@ -1,0 +1,103 @@
+"""The snapshot as a file that people commit, re-save and damage."""
+
+import hashlib
+import json
+import os
+import stat
+
+import pytest
+
+from objcscope.errors import Error
+from objcscope.snapshots import stored
+from snapshots.builds import SAMPLES, objcscope
+
+SAMPLE = SAMPLES / "version-1-process.json"
+TEXT = SAMPLE.read_text()
+
+
+def with_checksum(document):
+    """As docs/snapshots.md tells other tools to compute it."""
+    rest = {key: each for key, each in document.items() if key != "checksum"}
+    text = json.dumps(rest, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+    return {**rest, "checksum": "sha256:" + hashlib.sha256(text.encode()).hexdigest()}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        json.dumps(json.loads(TEXT), sort_keys=True, indent="\t").encode(),
+        json.dumps({"schema": 1, "warnings": [], **json.loads(TEXT)}).encode(),
+    ],
+    ids=["windows", "utf-16", "reformatted", "from --json"],
+)
+def test_a_file_that_was_saved_again_reads_the_same(data, tmp_path):
+    (tmp_path / "again.json").write_bytes(data)
+    again = stored.read(tmp_path / "again.json")
+    assert all(again[key] == value for key, value in json.loads(TEXT).items())
+
+
+def test_a_key_that_a_later_release_adds_is_ignored(tmp_path):
+    (tmp_path / "later.json").write_text(json.dumps(with_checksum({**json.loads(TEXT), "new": 1})))
+    done = objcscope("diff", SAMPLE, tmp_path / "later.json")
+    assert (done.returncode, done.stdout.startswith("No change")) == (0, True)
+
+
+def lacking_a_line():
+    lines = TEXT.splitlines()
+    return "\n".join(each for each in lines if '{"name": "Steady"' not in each)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (TEXT[: len(TEXT) // 2], "cut short"),
+        (lacking_a_line(), "checksum"),
+        (TEXT.replace('"left"', '"lift"', 1), "checksum"),
+        (TEXT.replace('"left"', '"\\ud801"', 1), "never writes"),
+        (TEXT.replace('"left"', "7", 1), "selectors[1] is not"),
+        (TEXT.replace('  "loads"', '<<<<<<< HEAD\n  "loads"'), "merge conflict"),
+        (TEXT.replace('"version": 1', '"version": 2'), "upgrade objcscope"),
+        (TEXT.replace('"version": 1', '"version": "1"'), "version is not"),
+        (TEXT.replace('"images"', '"pictures"'), "images is missing"),
+        ('{"schema": 1, "findings": []}', "an audit's report"),
+        ('{"a": ' * 100_000, "not a snapshot"),
+        ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("\n", "empty"),
+    ],
+    ids=lambda each: each if len(each) < 20 else "",
+)
+def test_a_damaged_or_newer_file_is_refused(text, words, tmp_path):
+    (tmp_path / "bad.json").write_text(text)
+    with pytest.raises(Error) as raised:
+        stored.read(tmp_path / "bad.json")
+    assert words in str(raised.value) and "bad.json" in str(raised.value)
+
+
+def test_refusals_exit_2(tmp_path):
+    for words in ([tmp_path, SAMPLE], [tmp_path / "absent", SAMPLE], [SAMPLE], []):
+        done = objcscope("diff", *words)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+        assert "has a bug" not in done.stderr
+
+
+def test_writing_gives_the_sample_and_keeps_a_link_and_a_mode(tmp_path):
+    target, link = tmp_path / "target.json", tmp_path / "link.json"
+    target.write_text("old")
+    target.chmod(0o640)
+    link.symlink_to(target)
+    stored.write(stored.read(SAMPLE), link)
+    assert link.is_symlink() and target.read_text() == TEXT
+    assert stat.S_IMODE(target.stat().st_mode) == 0o640
+
+
+def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "kept.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(Error, match="No space"):
+        stored.write(stored.read(SAMPLE), tmp_path / "kept.json")
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("kept.json", "old")]
