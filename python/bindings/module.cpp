@@ -8,7 +8,10 @@
 #include "analysis/classes/swift_names.h"
 #include "files.h"
 #include "host_target.h"
+#include "objc4/associations.h"
 #include "plain_listing.h"
+#include "query/parts/trace_result.h"
+#include "query/parts/trace_sites.h"
 #include "query/registry.h"
 #include "target/plugin_entry.h"
 #include "to_python.h"
@@ -161,9 +164,22 @@ void define_queries(py::module_& module) {
         queries[name] = bindings::bind(query);
         results[name] = annotation<Result>(types);
       });
+  results["trace"] = annotation<TraceResult>(types);
   module.attr("queries") = queries;
   module.attr("result_of") = results;
   module.attr("result_types") = types;
+}
+
+/// What `objc trace` asks while the app waits at one of its breakpoints.
+void define_tracing(py::module_& module) {
+  module.attr("trace_sites") = bindings::bind(trace_sites);
+  module.attr("trace_class") = bindings::bind(trace_class);
+  module.attr("trace_methods") = bindings::bind(trace_methods);
+  module.attr("trace_lists") = bindings::bind(trace_lists);
+  module.attr("trace_value") = bindings::bind(trace_value);
+  module.attr("trace_code") = bindings::bind(trace_code);
+  module.def("association_policy",
+             [](uint64_t policy) { return ObjcAssociation{.policy = policy}.policy_name(); });
 }
 
 }  // namespace
@@ -182,5 +198,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("demangle_swift", demangle_swift);
   module.attr("version") = OBJCSCOPE_VERSION;
   define_queries(module);
+  define_tracing(module);
   module.attr("plain_listing") = bindings::bind(plain_listing);
 }

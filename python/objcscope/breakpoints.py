@@ -13,12 +13,15 @@ None of it runs code in the target.
 from __future__ import annotations
 
 import os
+import struct
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, Optional
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Optional
 
 from objcscope.errors import Error
+from objcscope.stop_clock import StopClock
 
 if TYPE_CHECKING:
     from objcscope.api import Scope
@@ -31,6 +34,7 @@ _ARGUMENTS = {
     "x86_64": ("rdi", "rsi", "rdx", "rcx", "r8", "r9"),
     "arm64": ("x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"),
 }
+_FRAME_RECORD = struct.Struct("<QQ")
 _STACK_CHUNK = 1024  # It divides a page, so a read never crosses the end of a stack.
 
 
@@ -40,6 +44,7 @@ class Place(NamedTuple):
     symbol: str | None
     image: str | None  # Its path.
     line: str | None  # Such as "App.m:24".
+    is_stub: bool  # It only jumps to `symbol`, which is in another image.
 
 
 class Point(ABC):
@@ -90,7 +95,7 @@ class Hit(ABC):
         data = self.live.read(address, 8)
         return int.from_bytes(data, "little") if len(data) == 8 else None
 
-    @property
+    @cached_property
     def sp(self) -> int:
         return self.register("sp")
 
@@ -104,7 +109,7 @@ class Hit(ABC):
     def argument(self, index: int) -> int:
         return self.register(_ARGUMENTS[self.live.arch][index])
 
-    @property
+    @cached_property
     def return_address(self) -> int:
         if self.live.arch == "arm64":
             return self.register("x30") & self.live.code_mask
@@ -118,19 +123,24 @@ class Hit(ABC):
 
         It costs a read or two, where the debugger's unwinder costs more than the stop itself.
         """
-        found = [self.return_address]
+        return [address for address, _ in self.frames(limit)]
+
+    def frames(self, limit: int) -> list[tuple[int, int]]:
+        """The same, each with the frame pointer of the function that it returns to."""
         frame, floor, mask = self.register("fp"), self.sp, self.live.code_mask
+        found = [(self.return_address, frame)]
         start, chunk = 0, b""
         while len(found) < limit and frame >= floor and frame % 16 == 0:
             if not start <= frame < start + len(chunk):
                 start = frame - frame % _STACK_CHUNK
                 chunk = self.read(start, _STACK_CHUNK)
-            record = chunk[frame - start : frame - start + 16]
-            address = int.from_bytes(record[8:], "little") & mask
+            if len(chunk) < _STACK_CHUNK:
+                break
+            floor = frame + 16
+            frame, address = _FRAME_RECORD.unpack_from(chunk, frame - start)
             if not address:
                 break
-            found.append(address)
-            frame, floor = int.from_bytes(record[:8], "little"), frame + 16
+            found.append((address & mask, frame))
         return found
 
     def on_return(self, callback: Callback) -> None:
@@ -165,6 +175,7 @@ class Group:
     def at_function(self, name: str, callback: Callback, images: Sequence[str] = ()) -> Point:
         """At the first instruction of each function of that name, in images yet to load too.
 
+        A C++ function goes by its name alone, without its parameters.
         `images` are file names, without their folders. With none, every image is searched.
         """
         return self._keep(self._live.break_at_function(name, images, self._guard(callback)))
@@ -176,6 +187,10 @@ class Group:
     def watch(self, address: int, size: int, callback: Callback) -> Point:
         """Calls back just after a write has changed those bytes. Raises if the CPU cannot."""
         return self._keep(self._live.watch(address, size, self._guard(callback)))
+
+    def at_new_images(self, callback: Callable[[Scope], None]) -> Point:
+        """When the loader has mapped images, before their code runs and perhaps before fixups."""
+        return self._keep(self._live.break_at_new_images(lambda scope: self._call(callback, scope)))
 
     def close(self, ending: Ending = "closed", problem: str = "") -> None:
         if not self.is_open:
@@ -194,20 +209,26 @@ class Group:
     def _guard(self, callback: Callback) -> Callback:
         def guarded(hit: Hit) -> bool:
             hit.group = self
-            try:
-                return self.is_open and bool(callback(hit))
-            except KeyboardInterrupt:
-                return True  # GDB delivers Ctrl-C to whatever Python is running.
-            except BaseException as error:
-                if os.environ.get("OBJCSCOPE_TRACEBACK"):
-                    traceback.print_exc()
-                problem = str(error) if isinstance(error, Error) else f"a bug, {error!r}"
-                shown = problem if problem.isprintable() else ascii(problem)
-                self._live.tell(f"objcscope removed its breakpoints after an error: {shown}")
-                self.close("failed", problem)
-                return False
+            return self._call(callback, hit)
 
         return guarded
+
+    def _call(self, callback: Callable[[Any], bool | None], argument: object) -> bool:
+        self._live.clock.stop()
+        try:
+            return self.is_open and bool(callback(argument))
+        except KeyboardInterrupt:
+            return True  # GDB delivers Ctrl-C to whatever Python is running.
+        except BaseException as error:
+            if os.environ.get("OBJCSCOPE_TRACEBACK"):
+                traceback.print_exc()
+            problem = str(error) if isinstance(error, Error) else f"a bug, {error!r}"
+            shown = problem if problem.isprintable() else ascii(problem)
+            self._live.tell(f"objcscope removed its breakpoints after an error: {shown}")
+            self.close("failed", problem)
+            return False
+        finally:
+            self._live.clock.go()
 
     def await_return(self, hit: Hit, callback: Callback) -> None:
         sp = hit.sp + (8 if self._live.arch == "x86_64" else 0)
@@ -256,6 +277,7 @@ class Live(ABC):
     def __init__(self) -> None:
         self._groups: list[Group] = []
         self._places: dict[int, Place] = {}
+        self.clock = StopClock()
 
     def group(self, on_end: Callable[[Ending, str], None] | None = None) -> Group:
         """`on_end` is told why the group ended and, after a failure, what went wrong."""
@@ -267,6 +289,7 @@ class Live(ABC):
 
     def process_ended(self) -> None:
         self._places.clear()
+        self.clock.note_pause()
         for group in list(self._groups):
             group.close("exited")
 
@@ -279,6 +302,10 @@ class Live(ABC):
     @property
     @abstractmethod
     def has_process(self) -> bool: ...
+
+    @abstractmethod
+    def require_stopped(self) -> None:
+        """Raises if there is a process and it is running."""
 
     @abstractmethod
     def read(self, address: int, size: int) -> bytes:
@@ -299,3 +326,6 @@ class Live(ABC):
 
     @abstractmethod
     def watch(self, address: int, size: int, callback: Callback) -> Point: ...
+
+    @abstractmethod
+    def break_at_new_images(self, callback: Callable[[Scope], object]) -> Point: ...

@@ -1335,6 +1335,100 @@ class WhatisResult(Envelope, _WhatisResult):
     pass
 
 
+TraceState = Literal[
+    "waiting",
+    "running",
+    "stopped",
+    "exited",
+    "failed",
+]
+
+TraceCaller = TypedDict(
+    "TraceCaller",
+    {
+        "address": Optional[str],
+        "symbol": Optional[str],
+        "image": Optional[str],
+        "line": Optional[str],
+        "inferred": bool,
+    },
+)
+
+TracePlace = TypedDict(
+    "TracePlace",
+    {
+        "address": Optional[str],
+        "symbol": Optional[str],
+        "image": Optional[str],
+        "line": Optional[str],
+    },
+)
+
+TraceChange = TypedDict(
+    "TraceChange",
+    {
+        "class": Optional[str],
+        "side": Optional[Side],
+        "selector": Optional[str],
+        "old": Optional[TracePlace],
+        "new": Optional[TracePlace],
+    },
+)
+
+TraceEvent = TypedDict(
+    "TraceEvent",
+    {
+        "number": int,
+        "kind": str,
+        "action": str,
+        "description": str,
+        "thread": int,
+        "owner": Optional[str],
+        "class": Optional[str],
+        "side": Optional[Side],
+        "selector": Optional[str],
+        "image": Optional[str],
+        "start": float,
+        "seconds": Optional[float],
+        "own_seconds": Optional[float],
+        "error_seconds": Optional[float],
+        "paused": bool,
+        "parent": Optional[int],
+        "caller": Optional[TraceCaller],
+        "backtrace": list[TracePlace],
+        "trigger": Optional[str],
+        "changes": list[TraceChange],
+        "before": list[str],
+        "after": list[str],
+        "object": Optional[str],
+        "key": Optional[str],
+        "key_name": Optional[str],
+        "value": Optional[str],
+        "policy": Optional[str],
+        "count_before": Optional[int],
+        "count_after": Optional[int],
+    },
+)
+
+_TraceResult = TypedDict(
+    "_TraceResult",
+    {
+        "state": TraceState,
+        "kinds": list[str],
+        "untraceable": list[str],
+        "events": list[TraceEvent],
+        "limit": int,
+        "dropped": int,
+        "left_out": int,
+        "stop_seconds": float,
+    },
+)
+
+
+class TraceResult(Envelope, _TraceResult):
+    pass
+
+
 Region = Area  # Its name in the first release.
 
 

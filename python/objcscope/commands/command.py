@@ -34,6 +34,7 @@ class Question(Enum):
     METHODS = "Which method runs, and why?"
     CLASSES = "What is this class made of?"
     LAUNCH = "In what order do +load and +initialize run?"
+    HISTORY = "Who did it, and when?"
     MEMORY = "What is this object, or this address?"
     HEAP = "Why is this never freed?"
     TOOL = "Is objcscope reading my process correctly?"

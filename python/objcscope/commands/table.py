@@ -18,6 +18,7 @@ from objcscope.commands import (
     methods,
     object,
     resolve,
+    trace,
     whatis,
 )
 
@@ -39,6 +40,7 @@ COMMANDS = {
     "methods": methods.COMMAND,
     "object": object.COMMAND,
     "resolve": resolve.COMMAND,
+    "trace": trace.COMMAND,
     "whatis": whatis.COMMAND,
 }
 
@@ -63,4 +65,5 @@ class Commands:
     methods = methods.call
     object = object.call
     resolve = resolve.call
+    trace = trace.call
     whatis = whatis.call

@@ -115,6 +115,15 @@ class Symbols:
             self._tables[path] = _symbol_table(path)
         return [int(address, 16) for address in self._tables[path].get(name, ())]
 
+    def functions(self, path: str, name: str) -> list[int]:
+        """Also those of C++ that have this name and are in no namespace."""
+        found = self.find(path, name)
+        mangled = (f"_Z{len(name)}{name}", f"_ZL{len(name)}{name}")
+        for other in self._tables.get(path, ()):
+            if other.startswith(mangled) and ".cold" not in other:
+                found += self.find(path, other)
+        return found
+
 
 class _Loaded:
     """Unlike memory, all this changes only when an object file comes, goes or moves."""

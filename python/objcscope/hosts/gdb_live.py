@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gdb
@@ -18,6 +18,8 @@ _lives: dict[int, GdbLive] = {}
 
 
 class _Hit(Hit):
+    live: GdbLive
+
     def __init__(self, live: GdbLive) -> None:
         self.live = live
         self._frame = gdb.newest_frame()
@@ -35,7 +37,7 @@ class _Hit(Hit):
 
     @property
     def scope(self) -> Scope:
-        return Scope(gdb_target.open_stopped, gdb_target.description(), lambda: self.live)
+        return self.live.scope_in_callback()
 
 
 class _Stopper(gdb.Breakpoint):  # type: ignore[misc]
@@ -105,8 +107,20 @@ class _FunctionPoint(_Point):
             self._searched.add(objfile)
             path = gdb_images.path_of(objfile)
             if not self._images or os.path.basename(path) in self._images:
-                for address in set(self._live.symbols.find(path, self._name)) - set(self.made):
+                for address in set(self._live.symbols.functions(path, self._name)) - set(self.made):
                     self.add(address, f"*{address:#x}", internal=True)
+
+
+class _ImagesPoint(_Point):
+    """GDB has an event for this, so it needs no breakpoint."""
+
+    def __init__(self, live: GdbLive, callback: Callable[[Scope], object]) -> None:
+        super().__init__(live, lambda hit: None)
+        self._on_images = callback
+
+    def tell(self) -> None:
+        if self._enabled:
+            self._on_images(self._live.scope_in_callback())
 
 
 class GdbLive(Live):
@@ -119,6 +133,7 @@ class GdbLive(Live):
         self._discarded: list[_Stopper] = []
         gdb.events.new_objfile.connect(self._image_added)
         gdb.events.stop.connect(self._delete_discarded)
+        gdb.events.stop.connect(lambda _: self.clock.note_pause())
         gdb.events.exited.connect(self._exited)
 
     def _image_added(self, _: object) -> None:
@@ -126,6 +141,12 @@ class GdbLive(Live):
             for point in list(self.points):
                 if isinstance(point, _FunctionPoint):
                     point.search()
+            for point in list(self.points):
+                if isinstance(point, _ImagesPoint):
+                    point.tell()
+
+    def scope_in_callback(self) -> Scope:
+        return Scope(gdb_target.open_stopped, gdb_target.description(), lambda: self)
 
     def _exited(self, event: Any) -> None:
         if event.inferior == self.inferior:
@@ -149,6 +170,9 @@ class GdbLive(Live):
     def has_process(self) -> bool:
         return bool(self.inferior.pid)
 
+    def require_stopped(self) -> None:
+        gdb_target.refuse_if_running()
+
     def read(self, address: int, size: int) -> bytes:
         try:
             return bytes(self.inferior.read_memory(address, size))
@@ -165,9 +189,9 @@ class GdbLive(Live):
             found = gdb.find_pc_line(address)
             if found.symtab is not None and found.line:
                 line = f"{os.path.basename(found.symtab.filename)}:{found.line}"
-        return Place(
-            symbol[0] if symbol else None, None if image is None else host.images()[image][0], line
-        )
+        name = symbol[0] if symbol else ""
+        path = None if image is None else host.images()[image][0]
+        return Place(name.removesuffix("@plt") or None, path, line, name.endswith("@plt"))
 
     def break_at_function(self, name: str, images: Sequence[str], callback: Callback) -> Point:
         point = _FunctionPoint(self, name, images, callback)
@@ -179,6 +203,9 @@ class GdbLive(Live):
         point = _Point(self, callback)
         point.add(address, f"*{address:#x}", internal=not visible)
         return point
+
+    def break_at_new_images(self, callback: Callable[[Scope], object]) -> Point:
+        return _ImagesPoint(self, callback)
 
     def watch(self, address: int, size: int, callback: Callback) -> Point:
         point = _Point(self, callback)

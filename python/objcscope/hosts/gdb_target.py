@@ -25,12 +25,17 @@ def description() -> str:
     return f"GDB {gdb.VERSION}"
 
 
+def refuse_if_running() -> None:
+    thread = gdb.selected_thread()
+    if thread is not None and thread.is_running():
+        raise Error("the process is running; stop it with `interrupt` or a breakpoint")
+
+
 def open_target() -> _core.Target:
     thread = gdb.selected_thread()
     if thread is None or thread.is_exited():
         raise Error("there is no process; `run` to a breakpoint, attach, or load a core")
-    if thread.is_running():
-        raise Error("the process is running; stop it with `interrupt` or a breakpoint")
+    refuse_if_running()
     return open_stopped()
 
 

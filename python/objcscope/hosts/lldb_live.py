@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,12 @@ from objcscope.hosts import lldb_memory, lldb_target
 _HIDDEN, _VISIBLE = "objcscope_internal", "objcscope"
 # LLDB tells a script of neither an exit nor a new run, so these functions do.
 _EXITS, _START = ("_exit", "__exit"), "main"
+# What dyld, in three generations, and then glibc's loader call for a debugger's sake.
+_NOTIFIERS = (
+    *("lldb_image_notifier", "_dyld_debugger_notification", "gdb_image_notifier"),
+    "_dl_debug_state",
+)
+_LOADERS = ("dyld", "dyld_sim", "ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1")
 _GONE = (
     lldb.eStateInvalid,
     lldb.eStateUnloaded,
@@ -119,6 +125,8 @@ class LldbLive(Live):
         self.on_watchpoint: dict[int, Callback] = {}
         self._process = target.GetProcess()
         self._run: int | None = None  # The process that the points belong to, once there is one.
+        self._stop = 0
+        self.must_step: set[int] = set()
         self._sentinels: list[Point] = []
         self._run_command("script import objcscope")  # Callbacks are found among LLDB's names.
         for name in (_HIDDEN, _VISIBLE):
@@ -143,6 +151,17 @@ class LldbLive(Live):
             if ended:
                 self.process_ended()
 
+    def count_stop(self, stop: int) -> None:
+        """LLDB tells a script of no stop, but numbers them all. Any that was not ours is a pause.
+
+        Ours are this one, and a step for each thread that had to get past an enabled breakpoint.
+        """
+        if stop != self._stop:
+            if stop > self._stop + 1 + len(self.must_step):
+                self.clock.note_pause()
+            self._stop = stop
+            self.must_step.clear()
+
     def _watch_for_the_end(self) -> None:
         if not self._sentinels:
             self._sentinels = [
@@ -159,6 +178,9 @@ class LldbLive(Live):
     def has_process(self) -> bool:
         return self._run is not None
 
+    def require_stopped(self) -> None:
+        lldb_target.refuse_if_running(self.target)
+
     def read(self, address: int, size: int) -> bytes:
         if not self.has_process or not 0 < address < 2**64 - size:
             return b""
@@ -171,11 +193,12 @@ class LldbLive(Live):
 
     def _look_up(self, address: int) -> Place:
         found = self.target.ResolveLoadAddress(address)
-        entry = found.GetLineEntry()
+        entry, symbol = found.GetLineEntry(), found.GetSymbol()
         return Place(
-            lldb_target.real_name(found.GetSymbol().GetName()) or None,
+            lldb_target.real_name(symbol.GetName()) or None,
             found.GetModule().GetPlatformFileSpec().fullpath,
             f"{entry.GetFileSpec().basename}:{entry.GetLine()}" if entry.GetLine() else None,
+            symbol.GetType() == lldb.eSymbolTypeTrampoline,
         )
 
     @contextlib.contextmanager
@@ -193,9 +216,10 @@ class LldbLive(Live):
         modules = lldb.SBFileSpecList()
         for image in images:
             modules.Append(lldb.SBFileSpec(image, False))
+        how = lldb.eFunctionNameTypeFull | lldb.eFunctionNameTypeBase
         with self._at_first_instructions():
             made = self.target.BreakpointCreateByNames(
-                list(names), lldb.eFunctionNameTypeFull, modules, lldb.SBFileSpecList()
+                list(names), how, modules, lldb.SBFileSpecList()
             )
         return _Breakpoint(self, made, False, callback)
 
@@ -203,10 +227,11 @@ class LldbLive(Live):
         is_entry: dict[int, bool] = {}
 
         def unless_inlined(hit: Hit) -> bool | None:
-            """LLDB also stops in inlined copies, where the registers hold no arguments."""
+            """LLDB also stops in inlined copies and split-off parts, which get no arguments."""
             if hit.pc not in is_entry:
-                start = self.target.ResolveLoadAddress(hit.pc).GetSymbol().GetStartAddress()
-                is_entry[hit.pc] = start.GetLoadAddress(self.target) == hit.pc
+                symbol = self.target.ResolveLoadAddress(hit.pc).GetSymbol()
+                start = symbol.GetStartAddress().GetLoadAddress(self.target)
+                is_entry[hit.pc] = start == hit.pc and ".cold" not in (symbol.GetName() or "")
             return is_entry[hit.pc] and callback(hit)
 
         self._watch_for_the_end()
@@ -215,6 +240,10 @@ class LldbLive(Live):
     def break_at_address(self, address: int, visible: bool, callback: Callback) -> Point:
         self._watch_for_the_end()
         return _Breakpoint(self, self.target.BreakpointCreateByAddress(address), visible, callback)
+
+    def break_at_new_images(self, callback: Callable[[Scope], object]) -> Point:
+        self._watch_for_the_end()
+        return self._by_name(_NOTIFIERS, _LOADERS, lambda hit: bool(callback(hit.scope)))
 
     def watch(self, address: int, size: int, callback: Callback) -> Point:
         # LLDB would hand back the one that is there already.
@@ -234,23 +263,31 @@ class LldbLive(Live):
         return _Watchpoint(self, made, callback)
 
 
-def _dispatch(frame: Any, table: str, number: int) -> bool:
+def _dispatch(frame: Any, point: Any) -> bool:
     """LLDB stops the app if a callback raises, or returns anything but False."""
     with contextlib.suppress(BaseException):
         process = frame.GetThread().GetProcess()
         target = process.GetTarget()
         live = next(each for each in _lives if each.target == target)
         live.follow(process)
-        return bool(getattr(live, table)[number](_Hit(live, frame)))
+        live.count_stop(process.GetStopID())
+        table = live.on_breakpoint if isinstance(point, lldb.SBBreakpoint) else live.on_watchpoint
+        hit = _Hit(live, frame)
+        stops = bool(table[point.GetID()](hit))
+        if point.IsValid() and point.IsEnabled():
+            live.must_step.add(hit.thread)
+        if stops:
+            live.clock.note_pause()
+        return stops
     return False
 
 
 def breakpoint_hit(frame: Any, location: Any, _: dict[str, Any]) -> bool:
-    return _dispatch(frame, "on_breakpoint", location.GetBreakpoint().GetID())
+    return _dispatch(frame, location.GetBreakpoint())
 
 
 def watchpoint_hit(frame: Any, watchpoint: Any, _: dict[str, Any]) -> bool:
-    return _dispatch(frame, "on_watchpoint", watchpoint.GetID())
+    return _dispatch(frame, watchpoint)
 
 
 def open_live(context: Any) -> Live:

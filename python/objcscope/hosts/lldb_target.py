@@ -38,16 +38,20 @@ def arch_of(target: Any) -> str:
     return "x86_64" if triple.startswith("x86_64") else "arm64"
 
 
-def open_target(context: Any) -> _core.Target:
-    target, frame = selection(context)
-    state = target.GetProcess().GetState()
-    if state in (
+def refuse_if_running(target: Any) -> None:
+    if target.GetProcess().GetState() in (
         lldb.eStateRunning,
         lldb.eStateStepping,
         lldb.eStateLaunching,
         lldb.eStateAttaching,
     ):
         raise Error("the process is running; stop it with `process interrupt` or a breakpoint")
+
+
+def open_target(context: Any) -> _core.Target:
+    target, frame = selection(context)
+    refuse_if_running(target)
+    state = target.GetProcess().GetState()
     if state not in (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended):
         cause = "the process has exited" if state == lldb.eStateExited else "there is no process"
         raise Error(f"{cause}; `run` to a breakpoint, attach, or load a core")

@@ -1,0 +1,170 @@
+#include "query/parts/trace_sites.h"
+
+#include <algorithm>
+
+namespace objcscope {
+namespace {
+
+class SiteReader {
+ public:
+  SiteReader(Inspector& inspector, size_t image, ImageSites& sites)
+      : inspector_(inspector), image_(image), sites_(sites) {}
+
+  // A list's first entry points into its own image, once the loader has been at it.
+  bool has_fixups() {
+    return std::ranges::all_of(std::array{"objc_classlist", "objc_catlist"}, [&](const char* name) {
+      const Section* list = inspector_.images.section(image_, name);
+      return list == nullptr || list->size == 0 || is_own(inspector_.pointer(list->address));
+    });
+  }
+
+  void read_constructors() {
+    each_entry("init_offsets", 4, [&](uint64_t at) {
+      add_constructor(inspector_.images[image_].header + inspector_.memory.u32(at));
+    });
+    const auto add_pointer = [&](uint64_t at) { add_constructor(pointer_as_loaded(at)); };
+    each_entry("mod_init_func", 8, add_pointer);
+    // Two in each ELF image are not the programmer's: the one that plays dyld, and the C library's.
+    bool plays_dyld = inspector_.images.section(image_, "note.objc-cc") != nullptr;
+    each_entry("init_array", 8, [&](uint64_t at) {
+      if (std::exchange(plays_dyld, false)) return;
+      if (inspector_.symbol_name(pointer_as_loaded(at)) != "frame_dummy") add_pointer(at);
+    });
+  }
+
+  void read_loads() {
+    each_class("objc_nlclslist", [&](const Class& cls) { add_own(sites_.loads, cls, "load"); });
+    each_category("objc_nlcatlist", [&](const Category& category) {
+      add(sites_.loads, *category.target, category.owner, category.classMethods, "load");
+    });
+  }
+
+  void read_initializers() {
+    each_class("objc_classlist",
+               [&](const Class& cls) { add_own(sites_.initializers, cls, "initialize"); });
+    for (const Category* each : inspector_.categories.in_image(image_))
+      add(sites_.initializers, *each->target, each->owner, each->classMethods, "initialize");
+  }
+
+  void read_classes() {
+    each_class("objc_classlist", [&](const Class& cls) {
+      if (!cls.data) return;
+      sites_.classes.push_back({cls.address, cls.name, Side::instance, cls.data->superclass});
+      sites_.classes.push_back({cls.data->isa, cls.name, Side::class_, 0});
+    });
+  }
+
+  void read_extended() {
+    for (const Category* category : inspector_.categories.in_image(image_)) {
+      const Class& cls = *category->target;
+      const bool built = cls.data && !cls.is_stub && !cls.is_unbuilt;
+      sites_.extended.push_back(built ? cls.address : 0);
+      if (built) sites_.extended.push_back(cls.data->isa);
+    }
+  }
+
+ private:
+  bool is_own(uint64_t address) { return inspector_.images.at(address) == image_; }
+
+  uint64_t pointer_as_loaded(uint64_t address) {
+    const uint64_t live = inspector_.pointer(address);
+    ByteSource* file = is_own(live) ? nullptr : inspector_.images.on_disk(image_);
+    const uint64_t in_file = file != nullptr ? inspector_.strip(Memory(*file).u64(address)) : 0;
+    return in_file != 0 ? in_file : live;
+  }
+
+  void add_constructor(uint64_t code) {
+    if (inspector_.images.at(code)) {
+      sites_.constructors.push_back(code);
+    } else {
+      sites_.ready = false;
+    }
+  }
+
+  template <class Visit>
+  void each_entry(const char* name, uint64_t size, const Visit& visit) {
+    const Section* section = inspector_.images.section(image_, name);
+    const uint64_t count = section != nullptr ? std::min(section->size / size, kMaxListEntries) : 0;
+    inspector_.report.attempt("the constructors of " + inspector_.images.name(image_), [&] {
+      for (uint64_t i = 0; i < count; ++i) visit(section->address + i * size);
+    });
+  }
+
+  template <class Visit>
+  void each_class(const char* section, const Visit& visit) {
+    const auto addresses = inspector_.section_pointers(image_, section);
+    objc_class::prefetch(inspector_, addresses);
+    for (const uint64_t address : addresses) {
+      inspector_.report.step("reading classes", 0, addresses.size());
+      inspector_.report.attempt("a class to trace", [&] { visit(inspector_.classes.at(address)); });
+    }
+  }
+
+  template <class Visit>
+  void each_category(const char* section, const Visit& visit) {
+    for (const uint64_t address : inspector_.section_pointers(image_, section)) {
+      inspector_.report.attempt("a category to trace", [&] {
+        if (const Category* category = inspector_.categories.at(address)) visit(*category);
+      });
+    }
+  }
+
+  void add_own(std::vector<MethodSite>& sites, const Class& cls, std::string_view selector) {
+    if (const objc_class* meta = inspector_.classes.side(cls, Side::class_))
+      add(sites, cls, cls.name, base_list(inspector_, meta->ro, ListKind::methods), selector);
+  }
+
+  void add(std::vector<MethodSite>& sites, const Class& cls, const std::string& owner,
+           uint64_t methods, std::string_view selector) {
+    if (methods == 0) return;
+    inspector_.report.attempt("the class methods of " + owner, [&] {
+      const auto list = method_list_t::read(inspector_, methods);
+      for (uint32_t i = 0; i < list.count; ++i) {
+        const method_t method = list.method(inspector_, i);
+        // A breakpoint in something other than code would damage the app.
+        if (method.name == selector && inspector_.images.at(method.imp))
+          sites.push_back({method.imp, cls.address, cls.name, owner});
+      }
+    });
+  }
+
+  Inspector& inspector_;
+  size_t image_;
+  ImageSites& sites_;
+};
+
+}  // namespace
+
+TraceSites trace_sites(Inspector& inspector, const std::vector<uint64_t>& known,
+                       const std::vector<std::string>& parts,
+                       const std::optional<ImagePattern>& pattern, bool system) {
+  ImageSet& images = inspector.images;
+  if (!inspector.libobjc.image) throw Error(ErrorKind::missing_symbol, "libobjc is not loaded");
+  const Layout& layout = inspector.layout;
+  TraceSites result{images[*inspector.libobjc.image].path,
+                    layout.isa.class_mask & layout.address_mask, layout.address_mask};
+  // The library that the pattern means may be yet to load.
+  const auto filter = probe([&] { return ImageFilter(images, pattern); });
+  const std::unordered_set<uint64_t> done(known.begin(), known.end());
+  const auto wanted = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
+  for (size_t image = 0; image < images.size(); ++image) {
+    if (done.contains(images[image].header)) continue;
+    inspector.report.poll("reading images", image, images.size());
+    const bool named = pattern ? filter && (*filter)(image) : !images.is_system(image);
+    ImageSites& sites = result.images.emplace_back(
+        ImageSites{images[image].header, images[image].path, named || (system && !pattern)});
+    if (!sites.selected || parts.empty()) continue;
+    SiteReader reader(inspector, image, sites);
+    if (wanted("constructors")) reader.read_constructors();
+    if (!probe([&] { return reader.has_fixups(); }).value_or(false)) sites.ready = false;
+    if (!sites.ready) continue;
+    if (wanted("loads")) reader.read_loads();
+    if (!named) continue;
+    if (wanted("initializers")) reader.read_initializers();
+    if (wanted("classes")) reader.read_classes();
+    if (wanted("extended")) reader.read_extended();
+  }
+  return result;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,50 @@
+// Where `objc trace` sets its breakpoints in each new image. It is asked before the runtime has seen
+// the image, and perhaps before the loader has applied its fixups.
+#pragma once
+
+#include "analysis/inspector/inspector.h"
+#include "query/parts/operands.h"
+#include "query/parts/trace_names.h"
+
+namespace objcscope {
+
+/// A +load or a +initialize.
+struct MethodSite {
+  uint64_t imp;
+  uint64_t cls;
+  std::string class_;
+  std::string owner;
+  OBJCSCOPE_FIELDS(MethodSite, imp, cls, class_, owner)
+};
+
+struct ImageSites {
+  uint64_t header;
+  std::string path;
+  bool selected;
+  /// False while its pointers await their fixups. Only its constructors are known then.
+  bool ready = true;
+  std::vector<uint64_t> constructors;
+  std::vector<MethodSite> loads;
+  std::vector<MethodSite> initializers;
+  std::vector<NamedClass> classes;
+  /// The classes and metaclasses that its categories extend. 0 stands for one yet to be built.
+  std::vector<uint64_t> extended;
+  OBJCSCOPE_FIELDS(ImageSites, header, path, selected, ready, constructors, loads, initializers,
+                   classes, extended)
+};
+
+struct TraceSites {
+  std::string libobjc;    ///< Its path.
+  uint64_t class_mask;    ///< Makes a class of an isa.
+  uint64_t address_mask;  ///< Takes the signature off a pointer.
+  std::vector<ImageSites> images;
+  OBJCSCOPE_FIELDS(TraceSites, libobjc, class_mask, address_mask, images)
+};
+
+/// For the images whose headers are not in `known`. `parts` names the wanted lists of ImageSites.
+/// With `system`, the system's images are selected too, but their classes are still not read.
+TraceSites trace_sites(Inspector& inspector, const std::vector<uint64_t>& known,
+                       const std::vector<std::string>& parts,
+                       const std::optional<ImagePattern>& pattern, bool system);
+
+}  // namespace objcscope

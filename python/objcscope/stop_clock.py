@@ -1,0 +1,80 @@
+"""The app's own time, as a debugger that keeps stopping it can tell it.
+
+The clock runs only between our callbacks. What is left in each of those gaps, beside the app's own
+work, is the debugger's cost of resuming and stopping again. That is judged from the gaps in which
+the app did next to nothing, and taken out afterwards.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_SAMPLES = 512
+# A gap longer than this many times the debugger's usual CPU time for one has the app's work in it.
+_IDLE = 8
+
+
+class Tick(NamedTuple):
+    """A reading. Each field is a total so far."""
+
+    stops: int
+    seconds: float
+    cpu: float  # The debugger's, in the gaps.
+    pauses: int
+
+
+class Overhead(NamedTuple):
+    """For each stop."""
+
+    seconds: float = 0.0
+    spread: float = 0.0
+    cpu: float = 0.0
+
+    def timeline(self, ticks: Iterable[Tick]) -> dict[Tick, float]:
+        """The app's time at each, from the first. It never runs backwards."""
+        ordered = sorted(set(ticks))
+        times = dict.fromkeys(ordered[:1], 0.0)
+        for last, tick in zip(ordered, ordered[1:]):
+            taken = tick.seconds - last.seconds - self.seconds * (tick.stops - last.stops)
+            times[tick] = times[last] + max(taken, 0)
+        return times
+
+    def error(self, start: Tick, end: Tick) -> float:
+        """Unusual work by the debugger, such as reading a new library's symbols, adds to it."""
+        stops = end.stops - start.stops
+        unusual = min(end.cpu - start.cpu - self.cpu * stops, end.seconds - start.seconds)
+        return self.spread * stops + max(unusual, 0)
+
+
+class StopClock:
+    def __init__(self) -> None:
+        self.now = Tick(0, 0.0, 0.0, 0)
+        self._resumed: tuple[float, float] | None = None
+        self._gaps: deque[tuple[float, float]] = deque(maxlen=_SAMPLES)
+
+    def note_pause(self) -> None:
+        """The app has stood still for someone else, so the current gap does not count."""
+        self._resumed = None
+
+    def stop(self) -> None:
+        stops, seconds, cpu, pauses = self.now
+        if self._resumed is None:
+            self.now = Tick(stops, seconds, cpu, pauses + 1)
+            return
+        gap = time.perf_counter() - self._resumed[0], time.process_time() - self._resumed[1]
+        self._gaps.append(gap)
+        self.now = Tick(stops + 1, seconds + gap[0], cpu + gap[1], pauses)
+
+    def go(self) -> None:
+        self._resumed = time.perf_counter(), time.process_time()
+
+    def overhead(self) -> Overhead:
+        if not self._gaps:
+            return Overhead()
+        cpu = sorted(used for _, used in self._gaps)[(len(self._gaps) - 1) // 2]
+        idle = sorted(seconds for seconds, _ in self._gaps if seconds <= _IDLE * cpu) or [cpu]
+        usual = idle[(len(idle) - 1) // 2]
+        return Overhead(usual, max(usual, idle[len(idle) * 9 // 10] - usual), cpu)

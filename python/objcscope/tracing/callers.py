@@ -1,0 +1,98 @@
+"""Who called one of the runtime's functions.
+
+An optimised `+load { method_exchangeImplementations(a, b); }` jumps to the runtime and leaves no
+frame, so the return address is in libobjc itself. The instruction before that address shows it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from objcscope.tracing.names import Remembered, file_name
+
+if TYPE_CHECKING:
+    from objcscope.breakpoints import Hit, Place
+    from objcscope.results import TraceCaller, TracePlace
+    from objcscope.tracing.recorder import Recorder
+
+DEPTH = 16
+
+
+class Caller(NamedTuple):
+    path: str | None  # Of its image.
+    shown: TraceCaller
+
+
+def _direct_target(hit: Hit) -> int | None:
+    """Where the call before the return address went, if the instruction says."""
+    after = hit.return_address
+    code = hit.read(after - 5, 5)
+    operand = int.from_bytes(code[1:], "little", signed=True)
+    if hit.live.arch == "x86_64":
+        return after + operand if code[:1] == b"\xe8" else None
+    if operand >> 26 & 0x3F != 0x25:  # BL, with a signed 26-bit count of instructions.
+        return None
+    return after - 4 + 4 * ((operand & 0x1FFFFFF) - (operand & 0x2000000))
+
+
+def _caller(place: Place, address: int | None, inferred: bool) -> Caller:
+    shown: TraceCaller = {
+        "address": None if address is None else hex(address),
+        "symbol": place.symbol,
+        "image": file_name(place.image),
+        "line": None if address is None else place.line,
+        "inferred": inferred,
+    }
+    return Caller(place.image, shown)
+
+
+class Callers:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._known = Remembered()
+
+    def backtrace(self, hit: Hit) -> list[TracePlace]:
+        place = self._recorder.names.place
+        return [place(each, True) for each, _ in hit.frames(DEPTH)]
+
+    def of(self, hit: Hit, *clues: str | None) -> Caller:
+        """At a function's first instruction.
+
+        `clues` are the images of what it was passed, the likeliest to be the caller's first.
+        """
+        after = hit.return_address
+        if after not in self._known:
+            self._known.keep(after, {})
+        known: dict[int, Caller] = self._known[after]
+        if hit.pc not in known:
+            known[hit.pc] = self._from_the_call(hit)
+        if not known[hit.pc].shown["inferred"]:
+            return known[hit.pc]
+        running = self._recorder.log.running(hit)
+        if running and running.sp == hit.sp:
+            place = hit.live.place(running.pc)
+            return _caller(place, None, False)
+        clue = next((each for each in clues if not self._recorder.is_system(each)), None)
+        if clue is None:
+            return known[hit.pc]
+        return Caller(clue, {**known[hit.pc].shown, "image": file_name(clue)})
+
+    def _from_the_call(self, hit: Hit) -> Caller:
+        live, after = hit.live, hit.return_address
+        frame, target = live.place(after - 1), _direct_target(hit)
+        if target is None:
+            # The app may call through a pointer. The system does so to call the app.
+            return _caller(frame, after, False) if self._is_app(frame) else self._unseen(frame)
+        called = live.place(target)
+        if target == hit.pc or called.symbol in (None, live.place(hit.pc).symbol):
+            return _caller(frame, after, False)
+        if called.symbol.startswith("objc_msgSend"):
+            return self._unseen(frame)
+        return _caller(called, None, called.is_stub)
+
+    def _is_app(self, place: Place) -> bool:
+        return not self._recorder.is_system(place.image)
+
+    @staticmethod
+    def _unseen(frame: Place) -> Caller:
+        return _caller(frame._replace(symbol=None), None, True)

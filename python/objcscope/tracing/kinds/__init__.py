@@ -1,0 +1,1 @@
+"""One module for each kind of event. `tracing.kind` says what it must have."""

@@ -1,0 +1,75 @@
+"""Each +load, and each C or C++ constructor. The breakpoints are on that code itself."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from objcscope.render.page import Page, count, series
+from objcscope.tracing import text
+from objcscope.tracing.kind import Kind
+from objcscope.tracing.names import file_name
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from objcscope.breakpoints import Hit, Point
+    from objcscope.results import TraceEvent
+    from objcscope.tracing.recorder import Recorder
+
+
+class _Loads:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._constructors: dict[int, Point] = {}
+        # A linker may fold several methods into one, so each address has a list, the next first.
+        self._methods: dict[int, list[Any]] = {}
+
+    def add_image(self, image: Any) -> None:
+        group, wanted = self._recorder.group, self._recorder.filter
+        for code in [] if wanted.cls else image["constructors"]:
+            if code not in self._constructors:
+                self._constructors[code] = group.at_address(code, self._constructor)
+        for site in image["loads"]:
+            if wanted.wants_class(site["class"]):
+                if site["imp"] not in self._methods:
+                    group.at_address(site["imp"], self._method)
+                found = {**site, "image": file_name(image["path"]), "ran": False}
+                self._methods.setdefault(site["imp"], []).append(found)
+
+    def _constructor(self, hit: Hit) -> None:
+        self._constructors[hit.pc].enable(False)  # Any later call is the app's own.
+        place = self._recorder.names.place(hit.pc)
+        name = place["symbol"] or f"the constructor at {hit.pc:#x}"
+        fields = {"kind": "load", "action": "constructor", "description": name, "owner": name}
+        self._recorder.log.add_timed(hit, {**fields, "image": place["image"]})
+
+    def _method(self, hit: Hit) -> None:
+        names, sites = self._recorder.names, self._methods[hit.pc]
+        if names.selector(hit.argument(1)) != "load":
+            return
+        receiver = hit.argument(0) & names.address_mask
+        site = min(sites, key=lambda each: (each["cls"] != receiver, each["ran"]))
+        site["ran"] = True
+        fields = {"kind": "load", "action": "load", "description": f"+[{site['owner']} load]"}
+        fields.update({key: site[key] for key in ("owner", "class", "image")})
+        self._recorder.log.add_timed(hit, {**fields, "side": "class", "selector": "load"})
+
+
+def _start(recorder: Recorder, _: str) -> None:
+    recorder.for_each_image(("constructors", "loads"), _Loads(recorder).add_image)
+    if recorder.live.has_process:
+        recorder.log.warn(
+            "caution",
+            "the trace began after the launch did, so it lacks any +load or constructor that had "
+            "run by then; to see them all, start it before `run`",
+        )
+
+
+def _text(page: Page, kind: Kind, events: list[TraceEvent], args: Namespace) -> None:
+    methods = sum(each["action"] == "load" for each in events)
+    counts = ((methods, "+load method"), (len(events) - methods, "constructor"))
+    what = series([count(number, noun) for number, noun in counts if number])
+    text.timed(page, events, args, what, lambda event: f"in {event['image']}")
+
+
+KIND = Kind("load", ("+load or constructor", "+load methods or constructors"), _start, _text)

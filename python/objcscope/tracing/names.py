@@ -1,0 +1,154 @@
+"""Names for the addresses in events. A query costs more than a stop, so each is asked once."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from objcscope import _core
+from objcscope.errors import Error
+from objcscope.render import values
+
+if TYPE_CHECKING:
+    from objcscope.breakpoints import Hit, Live
+    from objcscope.results import Side, TracePlace
+    from objcscope.source import Source
+
+_MOST_REMEMBERED = 50_000
+_LONGEST_SELECTOR = 512
+_PAGE = 4096
+
+
+class ClassName(NamedTuple):
+    name: str
+    side: Side  # "class" for a metaclass.
+    superclass: int
+
+    def method(self, selector: str | None) -> str:
+        return f"{values.sign(self.side)}[{self.name} {selector}]"
+
+
+class Remembered(dict[int, Any]):
+    """It starts again when it is full, so that a long trace takes no more memory."""
+
+    def keep(self, key: int, value: Any) -> Any:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        self[key] = value
+        return value
+
+
+def file_name(path: str | None) -> str | None:
+    return path and os.path.basename(path)
+
+
+class Names:
+    def __init__(self, live: Live, settings: Source, warn: Callable[..., None]) -> None:
+        self._live, self._warn = live, warn
+        self._runtime, self._roots = settings.runtime, settings.roots
+        self.class_mask = self.address_mask = 2**64 - 1  # Until libobjc is loaded.
+        self._listed: dict[int, ClassName] = {}
+        self._classes, self._selectors = Remembered(), Remembered()
+        self._places, self._code, self._keys = Remembered(), Remembered(), Remembered()
+
+    def request(self, scope: Source) -> _core.Request:
+        """With the --runtime and --root that the trace was started with."""
+        scope.runtime, scope.roots = self._runtime, self._roots
+        return scope.request()
+
+    def ask(self, hit: Hit, query: Callable[..., Any], *arguments: object) -> Any:
+        """None if the target's memory makes no sense, which the app may well survive."""
+        try:
+            answer = query(self.request(hit.scope), *arguments)
+        except Error as error:
+            self._warn(error.kind, f"an event is incomplete: {error}", error.address)
+            return None
+        self.pass_on_warnings(answer)
+        return answer
+
+    def pass_on_warnings(self, answer: Any) -> None:
+        """Cautions, such as that a lock is held, are to be expected inside the runtime."""
+        for each in answer["warnings"]:
+            if each["kind"] != "caution":
+                self._warn(each["kind"], each["message"], each["address"])
+
+    def add_classes(self, classes: list[Any]) -> None:
+        for each in classes:
+            self._listed[each["address"]] = ClassName(
+                each["name"], each["side"], each["superclass"]
+            )
+
+    def forget_classes(self) -> None:
+        """One that was made at run time is gone, and another may get its address."""
+        self._classes.clear()
+
+    def cls(self, hit: Hit, address: int) -> ClassName | None:
+        address &= self.address_mask
+        if address in self._listed:
+            return self._listed[address]
+        if address not in self._classes:
+            found = (self.ask(hit, _core.trace_class, address) or {}).get("class")
+            self._classes.keep(
+                address, found and ClassName(found["name"], found["side"], found["superclass"])
+            )
+        known: ClassName | None = self._classes[address]
+        return known
+
+    def isa(self, hit: Hit, obj: int) -> int:
+        """0 for nil, a tagged pointer or a bad address."""
+        is_pointer = obj % 8 == 0 and 0 < obj < 2**63
+        return (hit.word(obj & self.address_mask) or 0) & self.class_mask if is_pointer else 0
+
+    def class_of(self, hit: Hit, obj: int) -> ClassName | None:
+        isa = self.isa(hit, obj)
+        return self.cls(hit, isa) if isa else None
+
+    @staticmethod
+    def object(obj: int, cls: ClassName | None) -> str:
+        if cls is None:
+            return hex(obj)
+        return f"class {cls.name}" if cls.side == "class" else f"<{cls.name} {obj:#x}>"
+
+    def selector(self, address: int) -> str | None:
+        if address not in self._selectors:
+            data = self._live.read(address, min(_LONGEST_SELECTOR, _PAGE - address % _PAGE))
+            if data and b"\0" not in data:
+                data += self._live.read(address + len(data), _LONGEST_SELECTOR)
+            name = data.partition(b"\0")[0].decode("utf-8", "backslashreplace")
+            self._selectors.keep(address, name or None)
+        known: str | None = self._selectors[address]
+        return known
+
+    def key(self, hit: Hit, address: int) -> str:
+        """What an association's key points at."""
+        if address not in self._keys:
+            answer = self.ask(hit, _core.trace_value, address)
+            self._keys.keep(address, values.key(answer["value"]) if answer else hex(address))
+        known: str = self._keys[address]
+        return known
+
+    def place(self, address: int, is_return: bool = False) -> TracePlace:
+        """A return address is named by the call before it."""
+        key = address - is_return
+        if key not in self._places:
+            symbol, image, line, _ = self._live.place(key)
+            found = {"address": hex(address), "symbol": symbol, "image": file_name(image)}
+            self._places.keep(key, {**found, "line": line})
+        known: TracePlace = self._places[key]
+        return known
+
+    def code(self, hit: Hit, imp: int) -> int:
+        """What an IMP runs: for a block's trampoline, which is in no image, the block's code."""
+        imp &= self.address_mask
+        image = self._live.place(imp).image if imp else None
+        if not imp or (image and "trampolines" not in image):
+            return imp
+        if imp not in self._code:
+            self._code.keep(imp, (self.ask(hit, _core.trace_code, imp) or {"code": imp})["code"])
+        known: int = self._code[imp]
+        return known
+
+    def forget_code(self) -> None:
+        """A trampoline is free to be given another block."""
+        self._code.clear()

@@ -1,0 +1,145 @@
+"""What the kinds of one `objc trace start` record with: its points, its filters and the log."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from objcscope import _core
+from objcscope.errors import Error
+from objcscope.tracing.callers import Callers
+from objcscope.tracing.names import Names, file_name
+
+if TYPE_CHECKING:
+    from objcscope.breakpoints import Callback, Group, Live, Point
+    from objcscope.source import Source
+    from objcscope.tracing.log import Log
+
+LIBOBJC = ("libobjc.A.dylib", "libobjc.dylib", "libobjc.so")
+# Each is called once new images have their fixups, and before any of their code runs: by libSystem
+# at launch, by dyld after a dlopen, and in the reference runtime by each ELF image.
+_AFTER_FIXUPS = ("_objc_init", "map_images", "_objc_startImage")
+
+
+class Filter(NamedTuple):
+    cls: str | None = None  # A shell pattern.
+    image: str | None = None
+    system: bool = False
+
+    def flags(self) -> list[str]:
+        given = (("--class", self.cls), ("--image", self.image))
+        return [f"{flag} {value}" for flag, value in given if value] + ["--system"] * self.system
+
+    def wants_class(self, *names: str | None) -> bool:
+        pattern = self.cls
+        return not pattern or any(fnmatch.fnmatchcase(each, pattern) for each in names if each)
+
+
+class Recorder:
+    def __init__(self, scope: Source, live: Live, group: Group, log: Log, wanted: Filter) -> None:
+        #: The command's own, for use only while a kind starts. A callback has `hit.scope`.
+        self.scope = scope
+        self.live, self.group, self.log, self.filter = live, group, log, wanted
+        self.names = Names(live, scope, log.warn)
+        self.callers = Callers(self)
+        #: The path of libobjc, once it is loaded.
+        self.libobjc: str | None = None
+        #: By kind: why it cannot be traced.
+        self.untraceable: dict[str, str] = {}
+        self._parts: set[str] = set()
+        self._on_image: list[Callable[[Any], None]] = []
+        self._on_runtime: list[Callable[[], None]] = []
+        self._seen: list[int] = []
+        self._selected: set[str] = set()
+        self._unready: list[str] = []
+        self._system: dict[str | None, bool] = {None: True}
+        self._failure: Error | None = None
+
+    def at_runtime_function(self, kind: str, name: str, callback: Callback) -> Point:
+        """At a function of libobjc, without which `kind` cannot be traced."""
+        point = self.group.at_function(name, callback, LIBOBJC)
+
+        def check() -> None:
+            if not point.addresses():
+                self.untraceable[kind] = f"the debugger has no symbol for libobjc's {name}"
+
+        self.when_runtime_is_loaded(check)
+        return point
+
+    def when_runtime_is_loaded(self, callback: Callable[[], None]) -> None:
+        self._on_runtime.append(callback)
+
+    def for_each_image(self, parts: tuple[str, ...], callback: Callable[[Any], None]) -> None:
+        """Gives it the ImageSites of core/query/parts/trace_sites.h, for each selected image.
+
+        That is before the image's code runs. One that was not `ready` comes again.
+        """
+        self._parts.update(parts)
+        self._on_image.append(callback)
+
+    def is_system(self, path: str | None) -> bool:
+        if path not in self._system:
+            self._system[path] = _core.is_system_path(os.fsencode(path or ""))
+        return self._system[path]
+
+    def wants_image(self, path: str | None) -> bool:
+        if self.filter.image:
+            return path in self._selected
+        return self.filter.system or path is None or not self.is_system(path)
+
+    def wants(self, path: str | None, *classes: str | None) -> bool:
+        """Whether an event passes the filters. One that does not is counted."""
+        wanted = self.wants_image(path) and self.filter.wants_class(*classes)
+        self.log.left_out += not wanted
+        return wanted
+
+    def follow_images(self) -> None:
+        """Once the kinds have said what they need."""
+        if not self._on_image and not self._on_runtime:
+            return
+        self.group.at_new_images(self._look_at_images)
+        for name in _AFTER_FIXUPS:
+            self.group.at_function(name, lambda hit: self._look_at_images(hit.scope), LIBOBJC)
+        if self.live.has_process:
+            self._look_at_images(self.scope)
+
+    def _look_at_images(self, scope: Source) -> None:
+        image, system = self.filter.image, self.filter.system
+        try:
+            request = self.names.request(scope)
+            found = _core.trace_sites(request, self._seen, sorted(self._parts), image, system)
+        except Error as error:
+            self._failure = error  # Early in a launch, there is no libobjc yet.
+            return
+        self._failure = None
+        self.names.pass_on_warnings(found)
+        self.names.class_mask, self.names.address_mask = found["class_mask"], found["address_mask"]
+        self.libobjc = found["libobjc"]
+        while self._on_runtime:
+            self._on_runtime.pop(0)()
+        self._unready = [each["path"] for each in found["images"] if not each["ready"]]
+        for each in found["images"]:
+            if each["ready"]:
+                self._seen.append(each["header"])
+            if each["selected"]:
+                self._selected.add(each["path"])
+                self.names.add_classes(each["classes"])
+                for callback in self._on_image:
+                    callback(each)
+
+    def gaps(self) -> list[tuple[str, str]]:
+        """What the events so far cannot be trusted to show, as the kinds and texts of warnings."""
+        found = [
+            ("missing-symbol", f"{kind} cannot be traced: {why}")
+            for kind, why in self.untraceable.items()
+        ]
+        if self._failure:
+            found.append((self._failure.kind, f"nothing could be traced: {self._failure}"))
+        elif self.filter.image and self.libobjc and not self._selected:
+            found.append(("caution", f"no image that was loaded matches '{self.filter.image}'"))
+        for path in self._unready:
+            why = "its pointers were never seen with their fixups applied"
+            found.append(("read-failed", f"{file_name(path)} is not traced: {why}"))
+        return found
