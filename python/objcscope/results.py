@@ -166,6 +166,10 @@ FindingKind = Literal[
     "dangling-association",
     "association-cycle",
     "retain-cycle",
+    "near-miss",
+    "signature-mismatch",
+    "missing-required",
+    "missing-accessor",
 ]
 
 Side = Literal[
@@ -184,6 +188,28 @@ Confidence = Literal[
     "likely",
     "possible",
 ]
+
+TypeConflict = TypedDict(
+    "TypeConflict",
+    {
+        "argument": Optional[int],
+        "expected": str,
+        "actual": str,
+        "only_width": bool,
+    },
+)
+
+Contract = TypedDict(
+    "Contract",
+    {
+        "selector": str,
+        "protocol": Optional[str],
+        "required": bool,
+        "property": Optional[str],
+        "dynamic": bool,
+        "conflict": Optional[TypeConflict],
+    },
+)
 
 Finding = TypedDict(
     "Finding",
@@ -204,6 +230,7 @@ Finding = TypedDict(
         "edges": list[Edge],
         "code_image": Optional[str],
         "knot": Optional[str],
+        "contract": Optional[Contract],
         "count": int,
         "process": Optional[str],
         "newer_than_baseline": bool,
@@ -219,6 +246,7 @@ _AuditResult = TypedDict(
         "methods_checked": int,
         "methods_without_evidence": int,
         "unseen_classes": list[str],
+        "methods_out_of_sight": int,
         "complete": bool,
         "kinds": list[FindingKind],
     },
@@ -1092,6 +1120,70 @@ class LoadResult(Envelope, _LoadResult):
     pass
 
 
+SyncKind = Literal[
+    "synchronized",
+    "initialize",
+]
+
+LockInfo = TypedDict(
+    "LockInfo",
+    {
+        "kind": SyncKind,
+        "class": Optional[str],
+        "address": str,
+        "is_class": bool,
+        "held": bool,
+        "holder": Optional[int],
+        "abandoned": bool,
+        "entries": int,
+        "waiters": list[int],
+        "unknown_waiters": int,
+    },
+)
+
+Deadlock = TypedDict(
+    "Deadlock",
+    {
+        "threads": list[int],
+        "locks": list[int],
+        "behind": list[int],
+    },
+)
+
+OwnFrame = TypedDict(
+    "OwnFrame",
+    {
+        "frame": int,
+        "function": Optional[str],
+        "source": Optional[str],
+        "image": Optional[str],
+    },
+)
+
+ThreadPlace = TypedDict(
+    "ThreadPlace",
+    {
+        "thread": int,
+        "main": bool,
+        "calling": Optional[str],
+        "frames": list[OwnFrame],
+    },
+)
+
+_LocksResult = TypedDict(
+    "_LocksResult",
+    {
+        "locks": list[LockInfo],
+        "deadlocks": list[Deadlock],
+        "threads": list[ThreadPlace],
+    },
+)
+
+
+class LocksResult(Envelope, _LocksResult):
+    pass
+
+
 MethodFormat = Literal[
     "pointers",
     "relative-selref",
@@ -1283,6 +1375,142 @@ _ObjectResult = TypedDict(
 
 
 class ObjectResult(Envelope, _ObjectResult):
+    pass
+
+
+PooledClass = TypedDict(
+    "PooledClass",
+    {
+        "name": str,
+        "count": int,
+        "objects": int,
+        "bytes": int,
+        "example": str,
+    },
+)
+
+FreedInPool = TypedDict(
+    "FreedInPool",
+    {
+        "address": str,
+        "class": Optional[str],
+    },
+)
+
+ThreadPools = TypedDict(
+    "ThreadPools",
+    {
+        "thread": Optional[int],
+        "pools": int,
+        "count": int,
+        "objects": int,
+        "counts": list[int],
+        "without_pool": int,
+        "piled_up": bool,
+        "classes": list[PooledClass],
+        "freed": list[FreedInPool],
+        "place": Optional[ThreadPlace],
+    },
+)
+
+_PoolsResult = TypedDict(
+    "_PoolsResult",
+    {
+        "threads": list[ThreadPools],
+    },
+)
+
+
+class PoolsResult(Envelope, _PoolsResult):
+    pass
+
+
+LinkRole = Literal[
+    "hook",
+    "forwarding",
+    "original",
+]
+
+LinkRoute = Literal[
+    "lookup",
+    "send",
+    "super-send",
+    "global",
+    "capture",
+    "forwarding",
+    "alias",
+    "inherited",
+]
+
+HookLink = TypedDict(
+    "HookLink",
+    {
+        "symbol": Optional[str],
+        "image": Optional[str],
+        "certain": bool,
+        "address": str,
+        "offset": Optional[str],
+        "role": LinkRole,
+        "route": LinkRoute,
+        "through": Optional[str],
+        "cmd": Optional[str],
+        "block": bool,
+        "system": bool,
+    },
+)
+
+ChainEnd = Literal[
+    "original",
+    "unknown",
+    "stops",
+    "null-pointer",
+    "unrecognized",
+    "loop",
+]
+
+Harm = Literal[
+    "loop",
+    "reaches-superclass",
+    "unrecognized",
+    "renamed-cmd",
+    "misforwarded",
+    "cuts-off",
+    "undone",
+]
+
+HookChain = TypedDict(
+    "HookChain",
+    {
+        "class": str,
+        "side": Side,
+        "selector": str,
+        "reaches_original": Optional[bool],
+        "links": list[HookLink],
+        "end": ChainEnd,
+        "end_through": Optional[str],
+        "loops_to": Optional[int],
+        "hooked_in": str,
+        "subclass_of": Optional[str],
+        "original": Optional[HookLink],
+        "lost_hooks": list[HookLink],
+        "harm": Optional[Harm],
+        "harm_is_doubtful": bool,
+        "harmed_link": Optional[int],
+        "meant_for": Optional[str],
+    },
+)
+
+_SwizzlesResult = TypedDict(
+    "_SwizzlesResult",
+    {
+        "class": Optional[str],
+        "chains": list[HookChain],
+        "methods_without_evidence": int,
+    },
+)
+
+
+class SwizzlesResult(Envelope, _SwizzlesResult):
     pass
 
 

@@ -37,6 +37,7 @@ class Question(Enum):
     HISTORY = "Who did it, and when?"
     MEMORY = "What is this object, or this address?"
     HEAP = "Why is this never freed?"
+    THREADS = "Why does it hang, or keep growing?"
     TOOL = "Is objcscope reading my process correctly?"
 
 

@@ -15,10 +15,12 @@ from objcscope.commands import (
     instances,
     leaks,
     load,
+    locks,
     methods,
     object,
+    pools,
     resolve,
-    trace,
+    swizzles,
     whatis,
 )
 
@@ -37,10 +39,12 @@ COMMANDS = {
     "instances": instances.COMMAND,
     "leaks": leaks.COMMAND,
     "load": load.COMMAND,
+    "locks": locks.COMMAND,
     "methods": methods.COMMAND,
     "object": object.COMMAND,
+    "pools": pools.COMMAND,
     "resolve": resolve.COMMAND,
-    "trace": trace.COMMAND,
+    "swizzles": swizzles.COMMAND,
     "whatis": whatis.COMMAND,
 }
 
@@ -62,8 +66,10 @@ class Commands:
     instances = instances.call
     leaks = leaks.call
     load = load.call
+    locks = locks.call
     methods = methods.call
     object = object.call
+    pools = pools.call
     resolve = resolve.call
-    trace = trace.call
+    swizzles = swizzles.call
     whatis = whatis.call
