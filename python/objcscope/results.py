@@ -1644,6 +1644,7 @@ _TraceResult = TypedDict(
         "state": TraceState,
         "kinds": list[str],
         "untraceable": list[str],
+        "filters": list[str],
         "events": list[TraceEvent],
         "limit": int,
         "dropped": int,

@@ -106,7 +106,8 @@ TraceName trace_class(Inspector& inspector, uint64_t address) {
   const Class* cls = inspector.classes.as_class(inspector.strip(address));
   if (cls == nullptr) return {};
   if (cls->is_meta()) return {NamedClass{cls->address, cls->name, Side::class_, 0}};
-  return {NamedClass{cls->address, cls->name, Side::instance, cls->data ? cls->data->superclass : 0}};
+  return {
+      NamedClass{cls->address, cls->name, Side::instance, cls->data ? cls->data->superclass : 0}};
 }
 
 TraceName trace_methods(Inspector& inspector, const std::vector<uint64_t>& methods,

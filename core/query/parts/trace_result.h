@@ -36,9 +36,9 @@ struct TraceChange {
 
 /// One thing that happened. A key that does not apply to its kind is null or empty.
 struct TraceEvent {
-  uint64_t number;     ///< Its place among all the events, from 1.
-  std::string kind;    ///< One of the kinds that `objc trace start` takes.
-  std::string action;  ///< What happened, in a word. [Tracing](trace.md#the-json) lists them.
+  uint64_t number;          ///< Its place among all the events, from 1.
+  std::string kind;         ///< One of the kinds that `objc trace start` takes.
+  std::string action;       ///< What happened, in a word. [Tracing](trace.md#the-json) lists them.
   std::string description;  ///< What happened, as it is printed.
   uint32_t thread;          ///< The debugger's number for the thread.
   /// The class or category that it concerns, as `Person` or `Person(Eat)`, or a constructor's name.
@@ -58,7 +58,8 @@ struct TraceEvent {
   std::optional<uint64_t> parent;     ///< The number of the timed call that it happened in.
   std::optional<TraceCaller> caller;  ///< Who made the call or the send.
   std::vector<TracePlace> backtrace;  ///< The callers, innermost first.
-  /// For +initialize: the send that set it off, as `+[Dog new]`, or the runtime's function that did.
+  /// For +initialize: the send that set it off, as `+[Dog new]`, or the runtime's function that
+  /// did.
   std::optional<std::string> trigger;
   std::vector<TraceChange> changes;  ///< For a swizzle: each method that changed.
   /// The owners of the class's method lists in search order, or the one class that was replaced.
@@ -87,13 +88,13 @@ struct TraceResult {
   /// Those among them that cannot be recorded in this process. The warnings say why.
   std::vector<std::string> untraceable;
   std::vector<std::string> filters;  ///< The flags that chose what to record, as `--system`.
-  std::vector<TraceEvent> events;  ///< In the order that they began.
-  uint64_t limit;                  ///< How many events the log holds.
-  uint64_t dropped;                ///< How many of the oldest events made way for newer ones.
-  uint64_t left_out;               ///< How many calls were seen, but were not wanted by a filter.
+  std::vector<TraceEvent> events;    ///< In the order that they began.
+  uint64_t limit;                    ///< How many events the log holds.
+  uint64_t dropped;                  ///< How many of the oldest events made way for newer ones.
+  uint64_t left_out;                 ///< How many calls were seen, but were not wanted by a filter.
   double stop_seconds;  ///< The debugger's overhead for each stop, which is taken out of the times.
-  OBJCSCOPE_FIELDS(TraceResult, state, kinds, untraceable, filters, events, limit, dropped, left_out,
-                   stop_seconds)
+  OBJCSCOPE_FIELDS(TraceResult, state, kinds, untraceable, filters, events, limit, dropped,
+                   left_out, stop_seconds)
 };
 
 }  // namespace objcscope

@@ -1,5 +1,5 @@
-// Where `objc trace` sets its breakpoints in each new image. It is asked before the runtime has seen
-// the image, and perhaps before the loader has applied its fixups.
+// Where `objc trace` sets its breakpoints in each new image. It is asked before the runtime has
+// seen the image, and perhaps before the loader has applied its fixups.
 #pragma once
 
 #include "analysis/inspector/inspector.h"

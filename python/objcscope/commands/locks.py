@@ -167,9 +167,7 @@ def text(page: Page, result: LocksResult, args: Namespace) -> None:
     report.uncontended([each for each in locks if not _waiting(each)])
     if not stuck:
         page.paragraph(
-            dim(
-                "Queues, semaphores and other locks are not read, and can hang a thread too."
-            )
+            dim("Queues, semaphores and other locks are not read, and can hang a thread too.")
         )
 
 

@@ -21,6 +21,7 @@ from objcscope.commands import (
     pools,
     resolve,
     swizzles,
+    trace,
     whatis,
 )
 
@@ -45,6 +46,7 @@ COMMANDS = {
     "pools": pools.COMMAND,
     "resolve": resolve.COMMAND,
     "swizzles": swizzles.COMMAND,
+    "trace": trace.COMMAND,
     "whatis": whatis.COMMAND,
 }
 
@@ -72,4 +74,5 @@ class Commands:
     pools = pools.call
     resolve = resolve.call
     swizzles = swizzles.call
+    trace = trace.call
     whatis = whatis.call
