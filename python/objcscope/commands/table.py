@@ -22,6 +22,7 @@ from objcscope.commands import (
     protocol,
     resolve,
     swizzles,
+    trace,
     whatis,
 )
 
@@ -47,6 +48,7 @@ COMMANDS = {
     "protocol": protocol.COMMAND,
     "resolve": resolve.COMMAND,
     "swizzles": swizzles.COMMAND,
+    "trace": trace.COMMAND,
     "whatis": whatis.COMMAND,
 }
 
@@ -75,4 +77,5 @@ class Commands:
     protocol = protocol.call
     resolve = resolve.call
     swizzles = swizzles.call
+    trace = trace.call
     whatis = whatis.call
