@@ -39,6 +39,7 @@ objcscope_layer(analysis/frames sends)
 objcscope_layer(analysis/launch sends)
 objcscope_layer(analysis/heap values)
 objcscope_layer(analysis/threads launch heap)
-objcscope_layer(query frames threads)
+objcscope_layer(analysis/crash threads hooks)
+objcscope_layer(query frames crash)
 
 include(query/registry.cmake)

@@ -39,8 +39,8 @@ std::optional<std::string> slot_name_at(const std::vector<Slot>& slots, uint64_t
 }
 
 // The ivars may run past the receiver's frame into its callers'.
-void lay_over_stack(Inspector& inspector, ExplainResult& result) {
-  const uint64_t start = inspector.strip(result.receiver.address.value) & ~uint64_t{7};
+void lay_over_stack(Inspector& inspector, ReceiverInfo& receiver, ExplainResult& result) {
+  const uint64_t start = inspector.strip(receiver.address.value) & ~uint64_t{7};
   uint64_t end = start + 8;
   for (const IvarValue& ivar : result.ivars) end = std::max(end, start + ivar.offset + ivar.size);
   for (uint64_t at = start; at < end;) {
@@ -51,29 +51,18 @@ void lay_over_stack(Inspector& inspector, ExplainResult& result) {
       result.slots.push_back(std::move(slot));
     at = frame->high;
   }
-  result.receiver.slot = slot_name_at(result.slots, start);
+  receiver.slot = slot_name_at(result.slots, start);
   for (IvarValue& ivar : result.ivars) ivar.slot = slot_name_at(result.slots, start + ivar.offset);
 }
 
-}  // namespace
-
-ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed) {
-  const auto expression = typed ? std::optional(parse_send(*typed)) : std::nullopt;
-  const CurrentSend current =
-      expression ? CurrentSend{evaluate_send(inspector, *expression), SendOrigin::typed}
-                 : current_send(inspector);
+ExplainResult explain_send(Inspector& inspector, const CurrentSend& current) {
   const Send& send = current.send;
   const Receiver& receiver = send.receiver;
 
-  ExplainResult result{.selector = send.selector,
-                       .origin = current.origin,
-                       .receiver = receiver_info(inspector, receiver)};
-  if (expression) result.receiver.expression = expression->receiver->text;
-  result.receiver.found_in_frame = send.found_in;
+  ExplainResult result{.selector = send.selector, .origin = current.origin};
+  ReceiverInfo& info = result.receiver.emplace(receiver_info(inspector, receiver));
+  info.found_in_frame = send.found_in;
   if (current.origin == SendOrigin::method) result.frame = current.frame;
-  const auto selected = inspector.target.selected_frame();
-  const std::string signal = selected ? inspector.target.stop_signal(selected->thread) : "";
-  if (!signal.empty()) result.signal = signal;
 
   const Chain path = send.search_path(inspector);
   if (send.sender) {
@@ -83,7 +72,7 @@ ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperan
   // A method that is already running was reached some other way.
   const bool rejected =
       !send.sender && current.origin != SendOrigin::method && has_unsigned_isa(inspector, receiver);
-  if (rejected) result.receiver.problem = ReceiverProblem::unsigned_isa;
+  if (rejected) info.problem = ReceiverProblem::unsigned_isa;
   if (receiver.is_object() && receiver.kind != ReceiverKind::zombie && !rejected) {
     result.lookup = resolve(inspector, {receiver.cls, receiver.side}, path, send.selector);
     result.winner = result.lookup->winner;
@@ -95,7 +84,41 @@ ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperan
       result.ivars.push_back(read_ivar(inspector, receiver.value, ivar));
     }
   }
-  if (result.receiver.region == Area::stack) lay_over_stack(inspector, result);
+  if (info.region == Area::stack) lay_over_stack(inspector, info, result);
+  return result;
+}
+
+ExplainResult explain_typed(Inspector& inspector, const std::string& typed) {
+  const Expression expression = parse_send(typed);
+  ExplainResult result =
+      explain_send(inspector, {evaluate_send(inspector, expression), SendOrigin::typed});
+  result.receiver->expression = expression.receiver->text;
+  return result;
+}
+
+ExplainResult explain_crash(Inspector& inspector, Crash crash) {
+  const bool selected = crash.thread == inspector.stacks.selected().thread;
+  auto current = selected ? probe([&] { return current_send(inspector); }) : std::nullopt;
+  if (crash.send && (!current || current->origin != SendOrigin::dispatch))
+    current = {*crash.send, SendOrigin::crash};
+  // Any other send would be taken for the one that failed.
+  if (crash.selector && !crash.send) current.reset();
+  ExplainResult result = current ? explain_send(inspector, *current) : ExplainResult{};
+  result.crash = std::move(crash);
+  return result;
+}
+
+}  // namespace
+
+ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed,
+                            bool ignore_crash) {
+  auto crash = typed || ignore_crash ? std::nullopt : find_crash(inspector);
+  ExplainResult result = typed   ? explain_typed(inspector, *typed)
+                         : crash ? explain_crash(inspector, std::move(*crash))
+                                 : explain_send(inspector, current_send(inspector));
+  const auto selected = inspector.target.selected_frame();
+  const std::string signal = selected ? inspector.target.stop_signal(selected->thread) : "";
+  if (!signal.empty()) result.signal = signal;
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/crash/crash.h"
 #include "analysis/frames/frame_slots.h"
 #include "analysis/sends/current_send.h"
 #include "query/parts/operands.h"
@@ -30,12 +31,15 @@ struct SuperInfo {
   OBJCSCOPE_FIELDS(SuperInfo, sender, starts_at)
 };
 
+/// At a crash that is not about a message, the send is that of the nearest method. If there is no
+/// such method, `selector`, `origin` and `receiver` are null.
 struct ExplainResult {
-  std::string selector;
-  SendOrigin origin;  ///< Whether the send was typed, or where in the stopped thread it was found.
+  std::optional<std::string> selector;
+  /// Whether the send was typed, or where in the stopped thread it was found.
+  std::optional<SendOrigin> origin;
   std::optional<uint32_t> frame;         ///< Of the method, when no send was typed.
   std::optional<std::string> signal;     ///< What stopped the thread, if it crashed.
-  ReceiverInfo receiver;                 ///< What the message is sent to.
+  std::optional<ReceiverInfo> receiver;                 ///< What the message is sent to.
   std::optional<SuperInfo> super;        ///< Set for a send to super.
   std::optional<Implementation> winner;  ///< The method that runs.
   std::optional<Resolution> lookup;      ///< How the method was searched for.
@@ -43,9 +47,10 @@ struct ExplainResult {
   std::vector<IvarValue> ivars;     ///< The ivars that the method will see.
   std::vector<FrameInfo> frames;    ///< Those that the ivars lie over, innermost first.
   std::vector<Slot> slots;          ///< From the receiver upward.
+  std::optional<Crash> crash;  ///< Why the thread has crashed. Only when no send was typed.
   OBJCSCOPE_FIELDS(ExplainResult, selector, origin, frame, signal, receiver, super, winner, lookup,
-                   returns, ivars, frames, slots)
+                   returns, ivars, frames, slots, crash)
 };
-ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed);
+ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed, bool ignore_crash);
 
 }  // namespace objcscope

@@ -1,5 +1,6 @@
 #include "query/resolve.h"
 
+#include "analysis/methods/root_initialize.h"
 #include "analysis/sends/evaluate.h"
 #include "analysis/sends/forwarding.h"
 
@@ -36,6 +37,44 @@ std::vector<Implementation> implementations(Inspector& inspector,
   return described;
 }
 
+// The method exists, so the runtime asks no resolver.
+void follow_forwarding(Inspector& inspector, const Level& receiver, const Method& winner,
+                       Resolution& result) {
+  const auto without_resolver = [&](std::vector<Method> methods) {
+    std::erase_if(methods, [](const Method& each) { return each.entry->name.starts_with("resolve"); });
+    return implementations(inspector, methods);
+  };
+  result.forwards = true;
+  result.fallbacks = without_resolver(fallbacks(inspector, receiver));
+  result.forwarders = without_resolver(forwarders(inspector, receiver));
+  const auto meant = winner_of(inspector, *winner.list->cls, winner.list->side, "forwardInvocation:");
+  const auto runs = winner_of(inspector, *receiver.cls, receiver.side, "forwardInvocation:");
+  if (meant && runs && !meant->system && meant->imp != runs->imp) result.bypassed_forwarder = meant;
+}
+
+// Searching a system class's lists would cost a read for each of its categories.
+std::vector<PendingInitialize> pending_initializes(Inspector& inspector, const Class& cls) {
+  std::vector<PendingInitialize> pending;
+  if (!inspector.target.has_process()) return pending;
+  Chain own = inspector.classes.chain(cls, Side::class_);
+  std::erase_if(own.levels, [&](const Level& each) {
+    return each.side == Side::instance ||
+           (each.cls->image && inspector.images.is_system(*each.cls->image));
+  });
+  for (; !own.levels.empty(); own.levels.erase(own.levels.begin())) {
+    const Class& each = *own.levels[0].cls;
+    const objc_class* meta = inspector.classes.side(each, Side::class_);
+    if (meta == nullptr || meta->has(class_rw_t::RW_INITIALIZED) ||
+        meta->has(class_rw_t::RW_INITIALIZING)) {
+      break;
+    }
+    const Lookup lookup = inspector.methods.lookup(own, "initialize", Detail::owners);
+    if (lookup.winner() != nullptr && !is_empty_initialize(inspector, *lookup.winner()))
+      pending.insert(pending.begin(), {each.name, implementation_of(inspector, *lookup.winner())});
+  }
+  return pending;
+}
+
 }  // namespace
 
 Resolution resolve(Inspector& inspector, const Level& receiver, const Chain& path,
@@ -62,11 +101,16 @@ Resolution resolve(Inspector& inspector, const Level& receiver, const Chain& pat
     result.shadowed.erase(result.shadowed.begin());
     const bool small = winner->list->format != MethodFormat::pointers;
     if (small && !result.cache && !inspector.methods.knows_small_imps()) result.certain = false;
+    if (is_forwarding_imp(inspector, result.winner->imp.value))
+      follow_forwarding(inspector, receiver, *winner, result);
   } else {
     result.fallbacks = implementations(inspector, fallbacks(inspector, receiver));
     result.forwarders = implementations(inspector, forwarders(inspector, receiver));
     result.hints = why_missing(inspector, receiver, path, selector, lookup.certain);
   }
+  inspector.report.attempt("the +initialize of " + receiver.cls->name, [&] {
+    result.initializes = pending_initializes(inspector, *receiver.cls);
+  });
   return result;
 }
 

@@ -109,7 +109,7 @@ class Annotator {
     Value value = variable.name == "_cmd"
                       ? describe(inspector_, bits, Expect::selector)
                       : describe_scalar(inspector_, bits, variable.size, variable.kind);
-    if (!variable.summary.empty()) value.symbol = variable.summary;
+    if (integer && !variable.summary.empty()) value.symbol = variable.summary;
     return with_stack_slot(inspector_, std::move(value));
   }
 

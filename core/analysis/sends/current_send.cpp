@@ -30,28 +30,6 @@ std::optional<Level> sender_for(Inspector& inspector, const Receiver& receiver, 
   ask_for_send("this super send names a class that is not above its receiver");
 }
 
-CurrentSend being_dispatched(Inspector& inspector, FrameId frame, std::string_view function) {
-  const size_t first = function.ends_with("_stret") ? 1 : 0;  // A hidden pointer goes before self.
-  const uint64_t receiver = argument(inspector, frame, first);
-  if (const size_t mark = function.find('$'); mark != std::string_view::npos) {
-    // The stub has yet to load the selector's register, but is named after the selector.
-    return {{identify(inspector, receiver), std::string(function.substr(mark + 1))},
-            SendOrigin::stub};
-  }
-  const std::string selector =
-      inspector.text(inspector.strip(argument(inspector, frame, first + 1)));
-  if (!function.starts_with("objc_msgSendSuper"))
-    return {{identify(inspector, receiver), selector}, SendOrigin::dispatch};
-
-  // The first few instructions replace the objc_super's address with its receiver.
-  if (inspector.space.area(receiver) != Area::stack)
-    ask_for_send("this super send has already consumed its objc_super");
-  const Receiver self = identify(inspector, inspector.memory.u64(receiver));
-  const bool is_super2 = function.starts_with("objc_msgSendSuper2");
-  return {{self, selector, sender_for(inspector, self, inspector.pointer(receiver + 8), is_super2)},
-          SendOrigin::dispatch};
-}
-
 // Stopped at a method's first instruction, the registers hold the send whether or not it has a
 // name.
 std::optional<Send> at_method_entry(Inspector& inspector, FrameId frame, uint64_t pc) {
@@ -84,6 +62,28 @@ void find_sender(Inspector& inspector, Send& send, const MethodName& running) {
 
 }  // namespace
 
+CurrentSend dispatched_send(Inspector& inspector, FrameId frame, std::string_view function) {
+  const size_t first = function.ends_with("_stret") ? 1 : 0;  // A hidden pointer goes before self.
+  const uint64_t receiver = argument(inspector, frame, first);
+  if (const size_t mark = function.find('$'); mark != std::string_view::npos) {
+    // The stub has yet to load the selector's register, but is named after the selector.
+    return {{identify(inspector, receiver), std::string(function.substr(mark + 1))},
+            SendOrigin::stub};
+  }
+  const std::string selector =
+      inspector.text(inspector.strip(argument(inspector, frame, first + 1)));
+  if (!function.starts_with("objc_msgSendSuper"))
+    return {{identify(inspector, receiver), selector}, SendOrigin::dispatch};
+
+  // The first few instructions replace the objc_super's address with its receiver.
+  if (inspector.space.area(receiver) != Area::stack)
+    ask_for_send("this super send has already consumed its objc_super");
+  const Receiver self = identify(inspector, inspector.memory.u64(receiver));
+  const bool is_super2 = function.starts_with("objc_msgSendSuper2");
+  return {{self, selector, sender_for(inspector, self, inspector.pointer(receiver + 8), is_super2)},
+          SendOrigin::dispatch};
+}
+
 CurrentSend current_send(Inspector& inspector) {
   FrameId frame = inspector.stacks.selected();
   const Frame* innermost = inspector.stacks.at({frame.thread, 0});
@@ -91,7 +91,7 @@ CurrentSend current_send(Inspector& inspector) {
     std::string_view function = innermost->function;
     function = function.substr(0, function.find('@'));  // An ELF stub: objc_msgSend@plt.
     if (function.starts_with("_objc_msgSend$")) function.remove_prefix(1);
-    if (function.starts_with("objc_msgSend")) return being_dispatched(inspector, frame, function);
+    if (function.starts_with("objc_msgSend")) return dispatched_send(inspector, frame, function);
     if (auto send = at_method_entry(inspector, frame, innermost->pc))
       return {std::move(*send), SendOrigin::method};
   }

@@ -4,8 +4,9 @@
 
 namespace objcscope {
 
-/// `dispatch` is a stop in objc_msgSend, and `stub` one in an objc_msgSend$selector stub.
-OBJCSCOPE_ENUM(SendOrigin, typed, dispatch, stub, method)
+/// `dispatch` is a stop in objc_msgSend, and `stub` one in an objc_msgSend$selector stub. `crash` is
+/// a send that the runtime has refused.
+OBJCSCOPE_ENUM(SendOrigin, typed, dispatch, stub, method, crash)
 
 struct CurrentSend {
   Send send;
@@ -13,6 +14,8 @@ struct CurrentSend {
   uint32_t frame;
 };
 
+/// The send in the registers of `frame`, which is stopped in `function`: an objc_msgSend or a stub.
+CurrentSend dispatched_send(Inspector& inspector, FrameId frame, std::string_view function);
 /// The send being dispatched, or else the one that led to the nearest method at or above the
 /// selected frame. Throws if there is none, or if its receiver has been lost.
 CurrentSend current_send(Inspector& inspector);

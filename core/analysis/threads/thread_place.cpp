@@ -1,38 +1,59 @@
 #include "analysis/threads/thread_place.h"
 
 namespace objcscope {
+namespace {
+
+constexpr uint32_t kDeepestOwnFrame = 200;
+
+std::optional<std::string> function_of(const Frame* frame) {
+  return frame == nullptr || frame->function.empty() ? std::nullopt
+                                                     : std::optional(frame->function);
+}
+
+// A return address may lie past the end of the function that made the call.
+uint64_t place_in_code(Inspector& inspector, FrameId id) {
+  return inspector.strip(inspector.stacks.at(id)->pc) - (id.index > 0 ? 1 : 0);
+}
+
+uint32_t first_in_libobjc(Inspector& inspector, uint32_t thread) {
+  for (FrameId id{thread, 0}; id.index < kDeepestOwnFrame && inspector.stacks.at(id) != nullptr;
+       ++id.index) {
+    if (inspector.images.at(place_in_code(inspector, id)) == inspector.libobjc.image)
+      return id.index;
+  }
+  return 0;
+}
+
+}  // namespace
+
+OwnFrame own_frame(Inspector& inspector, FrameId id) {
+  const uint64_t pc = place_in_code(inspector, id);
+  // The line of an address is that of the innermost function inlined there.
+  const bool has_line = id.index == 0 || !inspector.stacks.at({id.thread, id.index - 1})->inlined;
+  return {id.index, function_of(inspector.stacks.at(id)),
+          has_line ? inspector.block_source(pc).line : std::nullopt,
+          inspector.images.name(inspector.images.at(pc))};
+}
+
+std::vector<OwnFrame> own_frames(Inspector& inspector, FrameId start) {
+  std::vector<OwnFrame> frames;
+  for (FrameId id = start; id.index < kDeepestOwnFrame && frames.size() < kMostOwnFrames;
+       ++id.index) {
+    const Frame* frame = inspector.stacks.at(id);
+    if (frame == nullptr) break;
+    const auto image = inspector.images.at(place_in_code(inspector, id));
+    if (image && !inspector.images.is_system(*image)) frames.push_back(own_frame(inspector, id));
+    if (frame->function == "main") break;
+  }
+  return frames;
+}
 
 ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main,
                             bool waits_in_libobjc) {
-  constexpr size_t kMostOwnFrames = 4;
-  constexpr uint32_t kDeepest = 200;
-  ThreadPlace place{thread, is_main};
-  const Frame* callee = nullptr;
-  for (uint32_t index = 0;
-       index < kDeepest && (waits_in_libobjc || place.frames.size() < kMostOwnFrames); ++index) {
-    const Frame* frame = inspector.stacks.at({thread, index});
-    if (frame == nullptr) break;
-    const auto named = [](const Frame* each) {
-      return each == nullptr || each->function.empty() ? std::nullopt
-                                                       : std::optional(each->function);
-    };
-    if (index == 0) place.calling = named(frame);
-    const uint64_t pc = inspector.strip(frame->pc) - (index > 0 ? 1 : 0);
-    const auto image = inspector.images.at(pc);
-    if (waits_in_libobjc && image == inspector.libobjc.image) {
-      waits_in_libobjc = false;
-      place.frames.clear();
-    } else if (image && !inspector.images.is_system(*image)) {
-      if (place.frames.empty()) place.calling = named(callee);
-      // The line of an address is that of the innermost function inlined there.
-      const bool has_line = callee == nullptr || !callee->inlined;
-      place.frames.push_back({index, named(frame),
-                              has_line ? inspector.block_source(pc).line : std::nullopt,
-                              inspector.images.name(image)});
-    }
-    if (frame->function == "main") break;
-    callee = frame;
-  }
+  const uint32_t start = waits_in_libobjc ? first_in_libobjc(inspector, thread) : 0;
+  ThreadPlace place{thread, is_main, {}, own_frames(inspector, {thread, start})};
+  const uint32_t own = place.frames.empty() ? 1 : place.frames[0].frame;
+  if (own > 0) place.calling = function_of(inspector.stacks.at({thread, own - 1}));
   return place;
 }
 

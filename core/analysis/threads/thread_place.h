@@ -23,6 +23,13 @@ struct ThreadPlace {
   OBJCSCOPE_FIELDS(ThreadPlace, thread, main, calling, frames)
 };
 
+constexpr size_t kMostOwnFrames = 4;
+
+/// The frame must exist.
+OwnFrame own_frame(Inspector& inspector, FrameId id);
+/// The first few frames from `start` on that are outside the system.
+std::vector<OwnFrame> own_frames(Inspector& inspector, FrameId start);
+
 /// For a thread that `waits_in_libobjc`, what libobjc has called is left out, whoever owns it.
 ThreadPlace place_of_thread(Inspector& inspector, uint32_t thread, bool is_main,
                             bool waits_in_libobjc = false);

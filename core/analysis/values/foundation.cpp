@@ -21,7 +21,7 @@ std::optional<Text> tagged_string(uint64_t payload) {
   return text;
 }
 
-Text cf_string(Inspector& inspector, uint64_t address) {
+Text cf_string(Inspector& inspector, uint64_t address, uint64_t most) {
   constexpr uint8_t kMutable = 1;
   constexpr uint8_t kLengthByte = 4;
   constexpr uint8_t kUnicode = 0x10;
@@ -38,22 +38,22 @@ Text cf_string(Inspector& inspector, uint64_t address) {
   if ((info & kLengthByte) != 0) ++characters;
 
   Text text{.utf16 = (info & kUnicode) != 0};
-  text.bytes.resize(std::min(length, kMaxCharacters) * (text.utf16 ? 2 : 1));
+  text.bytes.resize(std::min(length, most) * (text.utf16 ? 2 : 1));
   memory.read(characters, {reinterpret_cast<uint8_t*>(text.bytes.data()), text.bytes.size()});
-  if (length > kMaxCharacters) text.bytes += text.utf16 ? std::string("\x26\x20") : "\xE2\x80\xA6";
+  if (length > most) text.bytes += text.utf16 ? std::string("\x26\x20") : "\xE2\x80\xA6";
   return text;
 }
 
 }  // namespace
 
-std::optional<Text> string_contents(Inspector& inspector, const Receiver& object) {
+std::optional<Text> string_contents(Inspector& inspector, const Receiver& object, uint64_t most) {
   const bool cf = object.name == "__NSCFConstantString" || object.name == "__NSCFString";
   if (object.kind == ReceiverKind::instance && cf)
-    return cf_string(inspector, inspector.strip(object.value));
+    return cf_string(inspector, inspector.strip(object.value), most);
   if (object.kind != ReceiverKind::tagged) return {};
   const TaggedPointer tagged = inspector.tagged().decode(object.value);
   if (tagged.tag == kConstantStringTag)
-    return cf_string(inspector, object.value & 0x007ffffffffffff8);
+    return cf_string(inspector, object.value & 0x007ffffffffffff8, most);
   return object.name == "NSTaggedPointerString" ? tagged_string(tagged.payload) : std::nullopt;
 }
 

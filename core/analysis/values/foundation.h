@@ -17,7 +17,8 @@ struct Text {
   bool utf16 = false;
 };
 
-std::optional<Text> string_contents(Inspector& inspector, const Receiver& object);
+std::optional<Text> string_contents(Inspector& inspector, const Receiver& object,
+                                    uint64_t most = kMaxCharacters);
 using Number = std::variant<std::monostate, int64_t, double>;
 Number number_value(Inspector& inspector, const Receiver& object);
 std::optional<Collection> as_collection(Inspector& inspector, const Receiver& object);

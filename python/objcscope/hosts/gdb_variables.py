@@ -50,6 +50,8 @@ def _describe(value: gdb.Value, name: str, extent: _Extent = None) -> Variable:
     number = None if kind in ("floating", "other") else bits(value)
     named = type_.code == gdb.TYPE_CODE_ENUM and number is not None
     summary = value.format_string(raw=True).strip("()") if named else ""
+    if type_.code == gdb.TYPE_CODE_PTR and type_.target().strip_typedefs().code in _RECORDS:
+        summary = str(value.type).removeprefix("struct ")
     return name, kind, size, address, number, summary
 
 

@@ -119,6 +119,8 @@ class Value:
         number = None if kind in ("floating", "other") else self._number()
         named = self._flags & lldb.eTypeIsEnumeration
         summary = self._enumerator(number) if named and number is not None else ""
+        if kind == "pointer" and self._flags & lldb.eTypeIsObjC:
+            summary = self._type.GetName() or ""
         return name, kind, self.size, self.place.address, number, summary
 
     def _field(self, field: Any) -> Value:

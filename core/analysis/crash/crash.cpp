@@ -1,0 +1,205 @@
+#include "analysis/crash/crash.h"
+
+#include <algorithm>
+
+#include "analysis/classes/swift_names.h"
+#include "analysis/crash/crashreporter_annotations_t.h"
+#include "analysis/crash/failed_send.h"
+
+namespace objcscope {
+namespace {
+
+// A Mach exception has a description in place of a name.
+bool is_fatal(std::string_view signal) {
+  return signal.starts_with("SIG") ? signal == "SIGSEGV" || signal == "SIGBUS" ||
+                                         signal == "SIGABRT" || signal == "SIGILL" ||
+                                         signal == "SIGFPE"
+                                   : !signal.empty();
+}
+
+class Inquest {
+ public:
+  Inquest(Inspector& inspector, uint32_t thread, bool signal_unknown)
+      : inspector_(inspector), top_(inspector, thread), crash_{.thread = thread} {
+    const std::string signal = inspector.target.stop_signal(thread);
+    has_fatal_signal_ = is_fatal(signal);
+    if (has_fatal_signal_) crash_.signal = signal;
+    may_be_dead_ = has_fatal_signal_ || signal_unknown;
+    aborts_ = top_.last_named({"abort"}, kAbortDepth);
+  }
+
+  std::optional<Crash> hold() {
+    if (top_.size() == 0) return {};
+    if (!overflow() && !exception() && !zombie() && !fatal_error() && !bad_receiver() &&
+        !refusal_under_way() && !endless_hooks() && !anything_else()) {
+      return {};
+    }
+    if (!top_.name(0).empty()) crash_.function = inspector_.stacks.at(top_.id(0))->function;
+    const uint32_t own = top_.first_own(start_);
+    if (own > 0 && own < top_.size() && !top_.name(own - 1).empty())
+      crash_.called = inspector_.stacks.at(top_.id(own - 1))->function;
+    crash_.in_pool_drain =
+        top_.last_named({"objc_autoreleasePoolPop", "AutoreleasePoolPage::pop",
+                         "AutoreleasePoolPage::releaseUntil", "CFAutoreleasePoolPop"},
+                        own)
+            .has_value();
+    const bool unwound = crash_.exception && crash_.exception->unwound;
+    if (!unwound) crash_.frames = own_frames(inspector_, {top_.thread, start_});
+    if (object_) {
+      crash_.object = describe(inspector_, object_->value, Expect::object);
+      if (object_->is_object()) crash_.class_ = object_->name;
+      crash_.held_in = storage_of(inspector_, top_, crash_.frames, *object_);
+      if (crash_.selector) crash_.send = {*object_, *crash_.selector};
+    }
+    return std::move(crash_);
+  }
+
+ private:
+  static constexpr uint32_t kAbortDepth = 8;
+
+  bool is(CrashKind kind) {
+    crash_.kind = kind;
+    return true;
+  }
+
+  bool overflow() {
+    crash_.recursion = recursion_in(inspector_, top_, may_be_dead_ && !aborts_, has_fatal_signal_);
+    if (!crash_.recursion || !crash_.recursion->overflowed) return false;
+    crash_.certain = has_fatal_signal_;
+    return is(CrashKind::recursion);
+  }
+
+  bool endless_hooks() { return crash_.recursion && !has_fatal_signal_ && is(CrashKind::recursion); }
+
+  bool exception() {
+    crash_.exception = thrown_by(inspector_, top_);
+    if (!crash_.exception) return false;
+    const Thrown& thrown = *crash_.exception;
+    start_ = thrown.frame + 1;
+    if (!thrown.reason && thrown.uncaught) gather_messages();
+    const auto last = crash_.messages.empty() ? "" : crash_.messages.back();
+    return refused(thrown.reason ? thrown.reason->bytes : last, thrown.unwound) ||
+           is(CrashKind::exception);
+  }
+
+  // Unwinding releases objects, so the address in the message may be another's by now.
+  bool refused(std::string_view message, bool unwound) {
+    const auto refusal = parse_refusal(message);
+    if (!refusal) return false;
+    crash_.selector = refusal->selector;
+    crash_.class_ = refusal->class_;
+    const Receiver receiver = identify(inspector_, refusal->receiver);
+    const bool same_class =
+        receiver.name == refusal->class_ || demangle_swift(receiver.name) == refusal->class_;
+    if (receiver.is_object() &&
+        (!unwound || (same_class && is_freed(inspector_, receiver.value) != true))) {
+      object_ = receiver;
+    }
+    // An override of -doesNotRecognizeSelector: is not the sender.
+    const auto prep = top_.last_named({"CF_forwarding_prep_", "forwarding_prep_"});
+    if (prep && !unwound && being_forwarded(inspector_, top_)) start_ = std::max(start_, *prep);
+    return is(CrashKind::unrecognized_selector);
+  }
+
+  bool take(const Forwarded& forwarded, CrashKind kind) {
+    object_ = forwarded.send.receiver;
+    crash_.selector = forwarded.send.selector;
+    start_ = forwarded.frame;
+    return is(kind);
+  }
+
+  bool zombie() {
+    const auto forwarded = being_forwarded(inspector_, top_);
+    return forwarded && forwarded->send.receiver.kind == ReceiverKind::zombie &&
+           take(*forwarded, CrashKind::zombie);
+  }
+
+  // At a breakpoint on -doesNotRecognizeSelector:, before it throws.
+  bool refusal_under_way() {
+    if (!top_.name(0).ends_with(" doesNotRecognizeSelector:]")) return false;
+    const auto forwarded = being_forwarded(inspector_, top_);
+    return forwarded && take(*forwarded, CrashKind::unrecognized_selector);
+  }
+
+  // Without local symbols, all that shows is libobjc calling abort_with_reason.
+  bool fatal_error() {
+    const auto reason = top_.last_named({"abort_with_reason"}, kAbortDepth);
+    const auto named = top_.last_named({"objc_fatal"}, kAbortDepth);
+    if (!named && !(reason && *reason + 1 < top_.size() && top_.in_libobjc(*reason + 1)))
+      return false;
+    start_ = std::max(named.value_or(0), reason.value_or(0));
+    // At a breakpoint on _objc_fatal, the message has yet to be written.
+    if (aborts_) crash_.messages = crash_messages(inspector_, *inspector_.libobjc.image);
+    if (crash_.messages.empty()) return is(CrashKind::fatal_error);
+    if (refused(crash_.messages.back(), false)) return true;
+    const bool about_cache = crash_.messages.back().starts_with("Method cache corrupted");
+    for (const std::string& line : crash_.messages) {
+      const auto address = object_in_message(line);
+      if (address && (about_cache || &line == &crash_.messages.back()))
+        object_ = identify(inspector_, *address);
+    }
+    return is(CrashKind::fatal_error);
+  }
+
+  bool bad_receiver() {
+    const auto bad =
+        may_be_dead_ && !aborts_ ? bad_object(inspector_, top_, has_fatal_signal_) : std::nullopt;
+    if (!bad) return false;
+    object_ = bad->object;
+    crash_.selector = bad->selector;
+    const uint64_t address = bad->object.value;
+    const bool could_be_a_block = address % 16 == 0 && inspector_.space.area(address) == Area::heap;
+    const auto freed = could_be_a_block ? is_freed(inspector_, address) : false;
+    crash_.certain = bad->certain && freed.has_value();
+    return is(freed == false ? CrashKind::not_an_object : CrashKind::freed_object);
+  }
+
+  bool anything_else() {
+    if (!has_fatal_signal_ && !aborts_) return false;
+    start_ = aborts_ ? *aborts_ + 1 : 0;
+    gather_messages();
+    return is(CrashKind::other);
+  }
+
+  // From the libraries between the crash and the app's code. libobjc's would be old ones.
+  void gather_messages() {
+    std::vector<size_t> images;
+    for (uint32_t index = 0; index < top_.first_own(start_); ++index) {
+      const auto image = top_.image(index);
+      if (!image || top_.in_libobjc(index) || std::ranges::count(images, *image) > 0) continue;
+      images.push_back(*image);
+      for (std::string& line : crash_messages(inspector_, *image)) {
+        if (line != "abort() called") crash_.messages.push_back(std::move(line));
+      }
+    }
+  }
+
+  Inspector& inspector_;
+  const TopFrames top_;
+  Crash crash_;
+  bool has_fatal_signal_ = false;
+  bool may_be_dead_ = false;
+  std::optional<uint32_t> aborts_;
+  uint32_t start_ = 0;  // The frames before this one only report the failure.
+  std::optional<Receiver> object_;
+};
+
+}  // namespace
+
+std::optional<Crash> find_crash(Inspector& inspector) {
+  const uint32_t selected = inspector.stacks.selected().thread;
+  if (!inspector.libobjc.image) return {};
+  const bool is_macho_core = !inspector.target.run_id() &&
+                             inspector.images.file_name(*inspector.libobjc.image).ends_with(".dylib");
+  if (auto crash = Inquest(inspector, selected, is_macho_core).hold()) return crash;
+  if (!is_macho_core) return {};
+  for (const uint32_t thread : inspector.stacks.threads_that_may_run({{*inspector.libobjc.image}})) {
+    if (thread == selected) continue;
+    auto crash = Inquest(inspector, thread, true).hold();
+    // Any thread may be in the middle of throwing something that will be caught.
+    if (crash && (!crash->exception || crash->exception->uncaught)) return crash;
+  }
+  return {};
+}
+
+}  // namespace objcscope

@@ -1,0 +1,28 @@
+#include "analysis/crash/crashreporter_annotations_t.h"
+
+namespace objcscope {
+
+std::vector<std::string> crash_messages(Runtime& runtime, size_t image) {
+  constexpr uint64_t kMessage = 8;
+  constexpr uint64_t kMessage2 = 32;
+  constexpr size_t kMostLines = 8;
+  constexpr size_t kLongestLine = 2000;
+  std::vector<std::string> lines;
+  const Section* section = runtime.images.section(image, "crash_info");
+  if (section == nullptr || section->size < kMessage2 + 8) return lines;
+  for (const uint64_t field : {kMessage2, kMessage}) {
+    runtime.report.attempt("the crash message of " + runtime.images.name(image), [&] {
+      const uint64_t pointer = runtime.pointer(section->address + field);
+      for (std::string_view rest = pointer != 0 ? runtime.memory.string(pointer) : "";
+           !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        if (!line.empty()) lines.emplace_back(line.substr(0, kLongestLine));
+        if (lines.size() > kMostLines) lines.erase(lines.begin());
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+      }
+    });
+  }
+  return lines;
+}
+
+}  // namespace objcscope

@@ -1,0 +1,111 @@
+#include "analysis/crash/failed_send.h"
+
+#include <charconv>
+#include <ranges>
+
+#include "analysis/sends/current_send.h"
+#include "libmalloc/zones.h"
+
+namespace objcscope {
+namespace {
+
+std::optional<uint64_t> address_after(std::string_view text, std::string_view lead) {
+  const size_t start = text.find(lead);
+  if (start == std::string_view::npos) return {};
+  const char* first = text.data() + start + lead.size();
+  uint64_t address = 0;
+  if (std::from_chars(first, text.data() + text.size(), address, 16).ptr == first) return {};
+  return address;
+}
+
+// Those that read the isa of their first argument, and keep that register until they have.
+bool takes_an_object(std::string_view function) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"objc_retain", "objc_release", "objc_opt_",
+                                              "object_getClass", "objc_claimAutoreleased",
+                                              "objc_unsafeClaimAutoreleased"},
+      [&](std::string_view each) { return function.starts_with(each); }) ||
+         function == "objc_autorelease";
+}
+
+// On arm64 there is an entry for each register, such as objc_release_x19.
+std::optional<uint64_t> object_argument(Inspector& inspector, const TopFrames& top) {
+  const std::string_view function = top.name(0);
+  const size_t mark = function.rfind("_x");
+  if (mark == std::string_view::npos) return inspector.stacks.argument(top.id(0), 0);
+  return inspector.target.read_register(top.id(0), std::string(function.substr(mark + 1)));
+}
+
+}  // namespace
+
+std::optional<Refusal> parse_refusal(std::string_view message) {
+  const size_t end = message.find("]: unrecognized selector sent to ");
+  const size_t start = message.rfind('[', end);
+  if (end == std::string_view::npos || start == std::string_view::npos || start == 0) return {};
+  const auto method = MethodName::parse(message.substr(start - 1, end - start + 2));
+  const auto receiver = address_after(message.substr(end), " 0x");
+  if (!method || !receiver) return {};
+  return Refusal{std::string(method->cls), std::string(method->selector), *receiver};
+}
+
+std::optional<uint64_t> object_in_message(std::string_view message) {
+  for (const char* lead : {"instance (0x", "object 0x", "receiver 0x"}) {
+    if (const auto address = address_after(message, lead)) return address;
+  }
+  return {};
+}
+
+std::optional<Forwarded> being_forwarded(Inspector& inspector, const TopFrames& top) {
+  // The trampoline stores the argument registers from its stack pointer upward.
+  for (uint32_t index = 1; index < top.size(); ++index) {
+    const std::string_view name = top.name(index);
+    if (!name.starts_with("CF_forwarding_prep_") && !name.starts_with("forwarding_prep_")) continue;
+    if (!top.name(index - 1).starts_with("forwarding__")) return {};
+    // Under an emulator the C library is not known for the system's, so go by the callee alone.
+    if (index >= 2 && MethodName::parse(top.name(index - 2)) &&
+        !top.name(index - 2).ends_with(" doesNotRecognizeSelector:]")) {
+      return {};
+    }
+    const bool returns_struct = name.find("prep_1") != std::string_view::npos;
+    const uint64_t self = inspector.stacks.at(top.id(index))->sp + (returns_struct ? 8 : 0);
+    return probe([&] {
+      return Forwarded{{identify(inspector, inspector.memory.u64(self)),
+                        std::string(inspector.memory.string(inspector.pointer(self + 8)))},
+                       index};
+    });
+  }
+  return {};
+}
+
+std::optional<BadObject> bad_object(Inspector& inspector, const TopFrames& top, bool faulted) {
+  if (!top.in_libobjc(0)) return {};
+  if (top.name(0).starts_with("objc_msgSend")) {
+    const auto sent = probe([&] { return dispatched_send(inspector, top.id(0), top.name(0)); });
+    if (!sent || sent->send.receiver.kind != ReceiverKind::invalid) return {};
+    return BadObject{sent->send.receiver, sent->send.selector};
+  }
+  if (takes_an_object(top.name(0))) {
+    const Receiver object = identify(inspector, object_argument(inspector, top).value_or(0));
+    if (object.kind == ReceiverKind::invalid && (faulted || is_freed(inspector, object.value) == true))
+      return BadObject{object};
+  }
+  for (uint32_t index = 0; faulted && index < top.size() && top.in_libobjc(index); ++index) {
+    // A function's arguments are saved first, and so lie highest.
+    const std::vector<uint64_t> words = top.words(index, index);
+    for (const uint64_t word : std::views::reverse(words)) {
+      if (word % 16 != 0 || word != inspector.strip(word) || is_freed(inspector, word) != true)
+        continue;
+      const Receiver object = identify(inspector, word);
+      if (object.kind == ReceiverKind::invalid) return BadObject{object, {}, false};
+    }
+  }
+  return {};
+}
+
+std::optional<bool> is_freed(Inspector& inspector, uint64_t address) {
+  if (address < Memory::kPageSize) return false;
+  const auto place = find_in_zones(inspector, address);
+  return place ? std::optional(!place->block) : std::nullopt;
+}
+
+}  // namespace objcscope

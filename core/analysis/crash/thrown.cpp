@@ -1,0 +1,145 @@
+#include "analysis/crash/thrown.h"
+
+#include <algorithm>
+
+#include "analysis/values/ivars.h"
+#include "libmalloc/zones.h"
+
+namespace objcscope {
+namespace {
+
+constexpr uint64_t kLongestReason = 2000;
+
+std::optional<uint64_t> ivar_named(Inspector& inspector, const Receiver& object,
+                                   std::string_view name) {
+  if (object.kind != ReceiverKind::instance) return {};
+  for (const Ivar& ivar : all_ivars(inspector, *object.cls)) {
+    if (ivar.name != name) continue;
+    return read_bits(inspector.memory, inspector.strip(object.value) + ivar.offset, ivar.size);
+  }
+  return {};
+}
+
+bool is_nsexception(Inspector& inspector, const Receiver& object) {
+  return object.kind == ReceiverKind::instance &&
+         std::ranges::any_of(inspector.classes.chain(*object.cls, Side::instance).levels,
+                             [](const Level& each) { return each.cls->name == "NSException"; });
+}
+
+// objc_exception_throw hands libc++abi an objc_exception: the object, and then a type_info whose
+// vtable is libobjc's. libc++abi's own header lies before it, and ends with the unwinder's.
+std::optional<uint64_t> object_in_flight(Inspector& inspector, uint64_t word, uint64_t vtable) {
+  constexpr int64_t kFromTypeInfo = -8;
+  constexpr int64_t kFromUnwindHeader = 32;
+  constexpr int64_t kFromCxaHeader = 128;
+  for (const int64_t offset : {int64_t{0}, kFromTypeInfo, kFromUnwindHeader, kFromCxaHeader}) {
+    const uint64_t exception = word + offset;
+    if (exception % 8 != 0 || probe([&] { return inspector.pointer(exception + 8); }) != vtable)
+      continue;
+    // An earlier exception may have left its address on the stack.
+    const auto place = find_in_zones(inspector, exception);
+    if (!place || place->block) return probe([&] { return inspector.memory.u64(exception); });
+  }
+  return {};
+}
+
+std::optional<Receiver> find_thrown(Inspector& inspector, const TopFrames& top, uint32_t last) {
+  const uint64_t argument = inspector.stacks.argument(top.id(0), 0).value_or(0);
+  if (top.name(0) == "objc_exception_throw") {
+    const Receiver given = identify(inspector, argument);
+    if (given.is_object()) return given;
+  }
+  std::vector<uint64_t> words = top.saved_registers(0);
+  words.push_back(argument);
+  std::ranges::copy(top.words(0, last), std::back_inserter(words));
+  std::unordered_set<uint64_t> seen;
+  std::erase_if(words, [&](uint64_t word) {
+    return word < Memory::kPageSize || word != inspector.strip(word) || word % 8 != 0 ||
+           !seen.insert(word).second;
+  });
+  for (const uint64_t vtable :
+       inspector.target.find_symbols("objc_ehtype_vtable", inspector.libobjc.image)) {
+    for (const uint64_t word : words) {
+      inspector.report.step("looking for the exception", 0, 0);
+      const Receiver object =
+          identify(inspector, object_in_flight(inspector, word, vtable + 16).value_or(0));
+      if (object.is_object()) return object;
+    }
+  }
+  // These two have the object itself before, or after, it is wrapped.
+  if (!top.last_named({"objc_exception_throw", "+[NSApplication _crashOnException:]"})) return {};
+  for (const uint64_t word : words) {
+    const Receiver object = identify(inspector, word);
+    if (is_nsexception(inspector, object)) return object;
+  }
+  return {};
+}
+
+// Core Foundation keeps the backtrace of the throw in a dictionary in the exception, where LLDB's
+// `thread exception` finds it too.
+std::vector<uint64_t> recorded_addresses(Inspector& inspector, const Receiver& exception) {
+  constexpr uint64_t kMostEntries = 16;
+  constexpr uint64_t kMostAddresses = 512;
+  std::vector<uint64_t> addresses;
+  const auto reserved = as_collection(
+      inspector, identify(inspector, ivar_named(inspector, exception, "reserved").value_or(0)));
+  if (!reserved) return addresses;
+  const auto is_object = [&](uint64_t word) { return identify(inspector, word).is_object(); };
+  for (const Collection::Entry& entry : reserved->entries(inspector, is_object, kMostEntries)) {
+    const auto key = string_contents(inspector, identify(inspector, entry.key));
+    if (!key || key->bytes != "callStackReturnAddresses") continue;
+    const Receiver array = identify(inspector, entry.value);
+    const auto field = [&](const char* name) {
+      return ivar_named(inspector, array, name).value_or(0);
+    };
+    const uint64_t first = inspector.strip(field("_frames")) + 8 * field("_ignore");
+    const uint64_t count = std::min(field("_cnt"), kMostAddresses);
+    for (uint64_t i = 0; i < count; ++i) addresses.push_back(inspector.pointer(first + 8 * i));
+  }
+  return addresses;
+}
+
+std::vector<OwnFrame> recorded_frames(Inspector& inspector, const Receiver& exception) {
+  std::vector<OwnFrame> frames;
+  uint32_t index = 0;
+  for (const uint64_t address : recorded_addresses(inspector, exception)) {
+    const auto image = inspector.images.at(address - 1);
+    if (image && !inspector.images.is_system(*image)) {
+      const auto symbol = inspector.target.symbol_at(address - 1);
+      frames.push_back({index, symbol ? std::optional(symbol->name) : std::nullopt,
+                        inspector.block_source(address - 1).line, inspector.images.name(image)});
+      if (frames.size() == kMostOwnFrames || frames.back().function == "main") break;
+    }
+    ++index;
+  }
+  return frames;
+}
+
+}  // namespace
+
+std::optional<Thrown> thrown_by(Inspector& inspector, const TopFrames& top) {
+  const auto throws = top.last_named({"objc_exception_throw", "cxa_throw"});
+  const auto terminates =
+      top.last_named({"objc_terminate", "std::terminate", "std::__terminate", "cxa_rethrow",
+                      "objc_exception_rethrow", "+[NSApplication _crashOnException:]"});
+  if (!throws && !terminates) return {};
+  Thrown thrown{.uncaught = terminates || top.last_named({"abort", "pthread_kill"}),
+                .unwound = !throws || (terminates && *terminates > *throws),
+                .frame = std::max(throws.value_or(0), terminates.value_or(0))};
+  const auto found = find_thrown(inspector, top, thrown.frame);
+  if (!found) return thrown;
+  thrown.object = describe(inspector, found->value, Expect::object);
+  if (!is_nsexception(inspector, *found)) return thrown;
+  inspector.report.attempt("the exception", [&] {
+    const auto text = [&](const char* name) {
+      const uint64_t string = ivar_named(inspector, *found, name).value_or(0);
+      return string_contents(inspector, identify(inspector, string), kLongestReason);
+    };
+    thrown.name = text("name");
+    thrown.reason = text("reason");
+    if (thrown.unwound) thrown.recorded = recorded_frames(inspector, *found);
+  });
+  return thrown;
+}
+
+}  // namespace objcscope

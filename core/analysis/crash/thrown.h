@@ -1,0 +1,26 @@
+// The Objective-C exception that a thread is throwing, or is being terminated for.
+#pragma once
+
+#include "analysis/crash/top_frames.h"
+#include "analysis/values/value.h"
+
+namespace objcscope {
+
+struct Thrown {
+  /// What was thrown. Null if it could not be found, as when it is a C++ exception.
+  std::optional<Value> object;
+  std::optional<Text> name;    ///< The name of an NSException.
+  std::optional<Text> reason;  ///< Its reason.
+  /// Nothing caught it. Otherwise it is only now being thrown, and may yet be caught.
+  bool uncaught = false;
+  /// The frames that threw it are gone, because a run loop or a queue caught it first.
+  bool unwound = false;
+  /// For one that is unwound: the frames outside the system, as the exception recorded them.
+  std::vector<OwnFrame> recorded;
+  uint32_t frame = 0;  ///< The outermost of the frames that throw or terminate.
+  OBJCSCOPE_FIELDS(Thrown, object, name, reason, uncaught, unwound, recorded)
+};
+
+std::optional<Thrown> thrown_by(Inspector& inspector, const TopFrames& top);
+
+}  // namespace objcscope

@@ -1,0 +1,71 @@
+#include "analysis/crash/top_frames.h"
+
+#include <algorithm>
+
+namespace objcscope {
+namespace {
+
+std::string_view bare_name(std::string_view function) {
+  if (MethodName::parse(function)) return function;
+  function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));
+  return function.substr(0, function.find_first_of("(.@"));
+}
+
+}  // namespace
+
+TopFrames::TopFrames(Inspector& inspector, uint32_t thread)
+    : thread(thread), inspector_(inspector) {
+  for (uint32_t index = 0; index < kDepth; ++index) {
+    const Frame* frame = inspector.stacks.at({thread, index});
+    if (frame == nullptr) break;
+    const uint64_t pc = inspector.strip(frame->pc) - (index > 0 ? 1 : 0);
+    frames_.push_back({bare_name(frame->function), inspector.images.at(pc)});
+  }
+}
+
+std::optional<uint32_t> TopFrames::last_named(std::initializer_list<std::string_view> names,
+                                              uint32_t end) const {
+  for (uint32_t index = std::min(end, size()); index-- > 0;) {
+    const auto fits = [&](std::string_view each) { return name(index).starts_with(each); };
+    if (std::ranges::any_of(names, fits)) return index;
+  }
+  return {};
+}
+
+uint32_t TopFrames::first_own(uint32_t start) const {
+  const auto is_own = [&](uint32_t index) {
+    const auto own = image(index);
+    return own && !inspector_.images.is_system(*own);
+  };
+  while (start < size() && !is_own(start)) ++start;
+  return start;
+}
+
+std::vector<uint64_t> TopFrames::words(uint32_t first, uint32_t last) const {
+  constexpr uint64_t kMostBytes = 16 << 10;
+  std::vector<uint64_t> found;
+  const Frame* inner = inspector_.stacks.at(id(first));
+  const Frame* caller = inspector_.stacks.at(id(last + 1));
+  if (inner == nullptr || caller == nullptr || caller->sp < inner->sp) return found;
+  const uint64_t low = (inner->sp - (first == 0 ? kRedZone : 0)) & ~uint64_t{7};
+  const uint64_t size = std::min(caller->sp - low, kMostBytes);
+  inspector_.memory.prefetch(low, size);
+  for (uint64_t at = low; at - low + 8 <= size; at += 8) {
+    if (inspector_.memory.readable(at)) found.push_back(inspector_.memory.u64(at));
+  }
+  return found;
+}
+
+std::vector<uint64_t> TopFrames::saved_registers(uint32_t index) const {
+  static const std::vector<std::string> kX86{"rbx", "r12", "r13", "r14", "r15"};
+  static const std::vector<std::string> kArm{"x19", "x20", "x21", "x22", "x23",
+                                             "x24", "x25", "x26", "x27", "x28"};
+  std::vector<uint64_t> found;
+  for (const std::string& each : inspector_.layout.arch == Arch::arm64 ? kArm : kX86) {
+    if (const auto value = inspector_.target.read_register(id(index), each))
+      found.push_back(*value);
+  }
+  return found;
+}
+
+}  // namespace objcscope
