@@ -5,15 +5,16 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from objcscope.commands.command import DOT, Command, Question
-from objcscope.render import missing, overlay, slots, values
+from objcscope.commands.command import DOT, Command, Option, Question
+from objcscope.errors import Error
+from objcscope.render import crash, forwarding, missing, overlay, slots, values
 from objcscope.render.graph import Graph
 from objcscope.render.lookup import runs, steps
 from objcscope.render.page import Page, bad, bold, series
 from objcscope.source import Source
 
 if TYPE_CHECKING:
-    from objcscope.results import ExplainResult, IvarValue, Value
+    from objcscope.results import Crash, ExplainResult, IvarValue, ReceiverInfo, Value
 
 _MOST_IN_HEADLINE = 2
 _FREED = (
@@ -22,13 +23,20 @@ _FREED = (
 )
 
 
-def call(scope: Source, send: str | None = None) -> ExplainResult:
-    """What a send written as in the source would do, or else the send that is under way.
+def call(scope: Source, send: str | None = None, *, ignore_crash: bool = False) -> ExplainResult:
+    """What a send written as in the source would do. With none, why the thread has crashed, or
+    else the send that is under way.
 
     Example:
         runs = scope.explain("[person run]")["winner"]["symbol"]
     """
-    return scope.ask(COMMAND, send)
+    return scope.ask(COMMAND, send, ignore_crash)
+
+
+def _receiver(result: ExplainResult) -> ReceiverInfo:
+    if not result["receiver"]:
+        raise Error("no message is part of this crash, so there is nothing to draw")
+    return result["receiver"]
 
 
 def _noun(info: Value) -> str:
@@ -50,7 +58,7 @@ def _holds(ivar: IvarValue) -> str:
 
 def _headline(result: ExplainResult) -> str:
     receiver, winner, returns, lookup = (
-        result["receiver"],
+        _receiver(result),
         result["winner"],
         result["returns"],
         result["lookup"],
@@ -74,6 +82,8 @@ def _headline(result: ExplainResult) -> str:
         )
     if not winner:
         return f"{missing.headline(lookup)}."
+    if lookup["forwards"]:
+        return f"{sent} {forwarding.headline(lookup)}."
     sentence = f"{'Runs' if lookup['certain'] else 'Probably runs'} {runs(winner)}"
     if returns:
         value = _noun(returns["value_info"]) if returns["value_info"] else returns["value"]
@@ -89,12 +99,12 @@ def _headline(result: ExplainResult) -> str:
 
 
 def _subject(result: ExplainResult) -> str:
-    typed = result["receiver"]["expression"]
+    typed = _receiver(result)["expression"]
     return f"`{typed}`" if typed and typed != "super" else "The receiver"
 
 
 def _why_invalid(result: ExplainResult) -> str:
-    receiver = result["receiver"]
+    receiver = _receiver(result)
     actual = receiver["value_info"]
     cause = {
         "unreadable": "No memory is mapped there, so it has no isa to read.",
@@ -113,7 +123,7 @@ def _why_invalid(result: ExplainResult) -> str:
 
 
 def _why(result: ExplainResult) -> str:
-    receiver, above = result["receiver"], result["super"]
+    receiver, above = _receiver(result), result["super"]
     name = receiver["class"]
     if receiver["kind"] == "nil":
         return "objc_msgSend tests for nil before it looks at any class."
@@ -179,7 +189,7 @@ def _why_returned(result: ExplainResult) -> str | None:
 
 
 def _origin(result: ExplainResult) -> str | None:
-    caller = result["receiver"]["found_in_frame"]
+    caller = _receiver(result)["found_in_frame"]
     if caller is not None:
         return f"The selected frame has no such variable, so it is the one in frame #{caller}."
     stopped = f"Stopped by {result['signal']}" if result["signal"] else "Stopped"
@@ -187,18 +197,44 @@ def _origin(result: ExplainResult) -> str | None:
         "dispatch": f"{stopped} in objc_msgSend; the receiver and selector are from its registers.",
         "stub": f"{stopped} in a selector stub; the selector is from the stub's name.",
         "method": f"This is the send that led to frame #{result['frame']}.",
-    }.get(result["origin"])
+    }.get(result["origin"] or "")
+
+
+def _crash(page: Page, result: ExplainResult, found: Crash) -> None:
+    crash.cause(page, found)
+    crash.place(page, found)
+    lookup = result["lookup"]
+    if found["kind"] == "unrecognized-selector" and lookup:
+        forwarding.why_refused(page, lookup)
+    elif found["kind"] == "not-an-object" and found["selector"]:
+        page.paragraph(_why_invalid(result))
+    crash.next_steps(page, found)
+    if found["kind"] == "other" and not found["in_pool_drain"] and result["receiver"]:
+        page.paragraph("Nothing shows that a message is to blame. This is the nearest one:")
+        page.gap()
+        _send(page, result)
 
 
 def text(page: Page, result: ExplainResult, args: Namespace) -> None:
+    found = result["crash"]
+    # A receiver on the stack, or one that lacks a signature, is a story about the send.
+    if found and not (result["origin"] == "dispatch" and (found["kind"] == "other" or result["slots"])):
+        _crash(page, result, found)
+    else:
+        _send(page, result)
+
+
+def _send(page: Page, result: ExplainResult) -> None:
     lookup = result["lookup"]
     page.prose(bold(_headline(result)))
+    if lookup:
+        forwarding.notes(page, lookup)
     if lookup and not result["winner"]:
         missing.cause(page, lookup)
     page.paragraph(_why(result))
     if result["slots"]:
         overlay.text(page, result)
-    elif result["receiver"]["frame_returned"]:
+    elif _receiver(result)["frame_returned"]:
         page.paragraph(
             bad(
                 "That address is below the stack pointer: its frame has returned, and any call "
@@ -206,7 +242,7 @@ def text(page: Page, result: ExplainResult, args: Namespace) -> None:
             )
         )
     broken = [ivar["name"] for ivar in result["ivars"] if values.is_broken_object(ivar)]
-    if broken and not result["receiver"]["problem"]:
+    if broken and not _receiver(result)["problem"]:
         page.paragraph(
             bad(
                 f"Using {series(broken)} as an object crashes: a message, a retain or %@ all read "
@@ -224,7 +260,7 @@ def text(page: Page, result: ExplainResult, args: Namespace) -> None:
 
 def dot(result: ExplainResult) -> str:
     graph = Graph(_headline(result), "LR")
-    receiver = result["receiver"]
+    receiver = _receiver(result)
     if result["slots"]:
         overlay.draw(graph, result)
     else:
@@ -238,7 +274,7 @@ def dot(result: ExplainResult) -> str:
     for index, step in enumerate(result["lookup"]["steps"] if result["lookup"] else []):
         lists = [[owner, ""] for owner in step["searched"]]
         if step["found"]:
-            lists[-1][1] = values.sign(step["side"]) + result["selector"]
+            lists[-1][1] = f"{values.sign(step['side'])}{result['selector']}"
         title = step["class"] if step["side"] == "instance" else f"metaclass of {step['class']}"
         graph.box(f"step{index}", title, lists, [len(lists) - 1] if step["found"] else [])
         graph.edge(previous, f"step{index}", label, style="solid" if index else "dashed")
@@ -250,15 +286,16 @@ COMMAND = Command(
     name="explain",
     operand="[SEND]",
     question=Question.START,
-    summary="Explain what a message does, or why it crashes.",
+    summary="Explain a crash, or what a message does.",
     details=(
-        "Type SEND as it stands in the source. With none, it explains the message that is "
-        "being sent, or else the nearest method at or above the selected frame. If the "
+        "At a crash or an exception, type nothing more, and it gives the cause whichever frame "
+        "is selected. Otherwise type SEND as it stands in the source. With none, it explains the "
+        "message that is being sent, or else the nearest method at or above the selected frame. If the "
         "receiver is on the stack, its ivars are laid over the frame."
     ),
     examples=("[(__bridge id)kc doSomething]", "[super class]", ""),
-    query=lambda scope, args: call(scope, args.operand),
+    query=lambda scope, args: call(scope, args.operand, ignore_crash=args.ignore_crash),
     text=text,
-    options=(DOT,),
+    options=(Option(("--ignore-crash",), "explain the selected frame's method even at a crash"), DOT),
     other_form=lambda result, args: dot(result) if args.dot else None,
 )

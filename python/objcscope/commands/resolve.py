@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from objcscope.commands.command import Command, Question
 from objcscope.commands.methods import selectors_in
 from objcscope.errors import Error
-from objcscope.render import missing, values
+from objcscope.render import forwarding, missing, values
 from objcscope.render.lookup import runs, steps
 from objcscope.render.page import Page, bold
 from objcscope.source import Source, add_caution
@@ -68,7 +68,9 @@ def call(scope: Source, method: str) -> ResolveResult:
 def text(page: Page, result: ResolveResult, args: Namespace) -> None:
     asked = f"{values.sign(result['side'])}[{result['class']} {result['selector']}]"
     winner = result["winner"]
-    if winner:
+    if result["forwards"]:
+        page.prose(bold(f"{asked} {forwarding.headline(result)}"))
+    elif winner:
         page.prose(
             bold(f"{asked} {'runs' if result['certain'] else 'probably runs'} {runs(winner)}")
         )
@@ -83,6 +85,7 @@ def text(page: Page, result: ResolveResult, args: Namespace) -> None:
     else:
         page.prose(bold(missing.headline(result)))
         missing.cause(page, result)
+    forwarding.notes(page, result)
     steps(page, result, not result["prediction"])
     if result["shadowed"]:
         loads = result["side"] == "class" and result["selector"] == "load"
