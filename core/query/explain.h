@@ -39,7 +39,7 @@ struct ExplainResult {
   std::optional<SendOrigin> origin;
   std::optional<uint32_t> frame;         ///< Of the method, when no send was typed.
   std::optional<std::string> signal;     ///< What stopped the thread, if it crashed.
-  std::optional<ReceiverInfo> receiver;                 ///< What the message is sent to.
+  std::optional<ReceiverInfo> receiver;  ///< What the message is sent to.
   std::optional<SuperInfo> super;        ///< Set for a send to super.
   std::optional<Implementation> winner;  ///< The method that runs.
   std::optional<Resolution> lookup;      ///< How the method was searched for.
@@ -47,10 +47,11 @@ struct ExplainResult {
   std::vector<IvarValue> ivars;     ///< The ivars that the method will see.
   std::vector<FrameInfo> frames;    ///< Those that the ivars lie over, innermost first.
   std::vector<Slot> slots;          ///< From the receiver upward.
-  std::optional<Crash> crash;  ///< Why the thread has crashed. Only when no send was typed.
+  std::optional<Crash> crash;       ///< Why the thread has crashed. Only when no send was typed.
   OBJCSCOPE_FIELDS(ExplainResult, selector, origin, frame, signal, receiver, super, winner, lookup,
                    returns, ivars, frames, slots, crash)
 };
-ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed, bool ignore_crash);
+ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed,
+                            bool ignore_crash);
 
 }  // namespace objcscope

@@ -41,13 +41,15 @@ std::vector<Implementation> implementations(Inspector& inspector,
 void follow_forwarding(Inspector& inspector, const Level& receiver, const Method& winner,
                        Resolution& result) {
   const auto without_resolver = [&](std::vector<Method> methods) {
-    std::erase_if(methods, [](const Method& each) { return each.entry->name.starts_with("resolve"); });
+    std::erase_if(methods,
+                  [](const Method& each) { return each.entry->name.starts_with("resolve"); });
     return implementations(inspector, methods);
   };
   result.forwards = true;
   result.fallbacks = without_resolver(fallbacks(inspector, receiver));
   result.forwarders = without_resolver(forwarders(inspector, receiver));
-  const auto meant = winner_of(inspector, *winner.list->cls, winner.list->side, "forwardInvocation:");
+  const auto meant =
+      winner_of(inspector, *winner.list->cls, winner.list->side, "forwardInvocation:");
   const auto runs = winner_of(inspector, *receiver.cls, receiver.side, "forwardInvocation:");
   if (meant && runs && !meant->system && meant->imp != runs->imp) result.bypassed_forwarder = meant;
 }

@@ -24,9 +24,7 @@ class Condition:
         self._selector = plan["selector"].encode() + b"\0" if condition["checks_selector"] else b""
         # Where it is in doubt both are tried. Neither a result's address nor `_cmd` is a receiver.
         self._first_arguments = (0, 1) if condition["may_return_in_memory"] else (0,)
-        self._tags = {
-            key: int(str(value), 0) for key, value in (condition["tagged"] or {}).items()
-        }
+        self._tags = {key: int(str(value), 0) for key, value in (condition["tagged"] or {}).items()}
 
     def __call__(self, hit: Hit) -> bool:
         return any(self._holds(hit, first) for first in self._first_arguments)

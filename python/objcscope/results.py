@@ -337,6 +337,84 @@ class AuditResult(Envelope, _AuditResult):
     pass
 
 
+Implementation = TypedDict(
+    "Implementation",
+    {
+        "owner": str,
+        "imp": str,
+        "symbol": Optional[str],
+        "selector": str,
+        "side": Side,
+        "image": Optional[str],
+        "attached": bool,
+        "system": bool,
+        "types": str,
+        "replaced": Optional[bool],
+        "holds": Optional[str],
+        "origin": Optional[str],
+        "class": str,
+        "list_image": Optional[str],
+    },
+)
+
+BreakSite = Literal[
+    "method",
+    "block",
+    "trampoline",
+    "forwarding",
+]
+
+TagTables = TypedDict(
+    "TagTables",
+    {
+        "mask": str,
+        "obfuscator": str,
+        "extended_mask": str,
+        "classes": str,
+        "shift": int,
+        "slots": str,
+        "extended_classes": str,
+        "extended_shift": int,
+        "extended_slots": str,
+    },
+)
+
+BreakCondition = TypedDict(
+    "BreakCondition",
+    {
+        "class": str,
+        "object": Optional[str],
+        "block": Optional[str],
+        "checks_selector": bool,
+        "may_return_in_memory": bool,
+        "isa_mask": str,
+        "address_mask": str,
+        "tagged": Optional[TagTables],
+    },
+)
+
+_BreakResult = TypedDict(
+    "_BreakResult",
+    {
+        "breakpoint": int,
+        "class": str,
+        "side": Side,
+        "selector": str,
+        "winner": Optional[Implementation],
+        "address": str,
+        "symbol": Optional[str],
+        "image": Optional[str],
+        "site": BreakSite,
+        "condition": BreakCondition,
+        "overridden_by": list[str],
+    },
+)
+
+
+class BreakResult(Envelope, _BreakResult):
+    pass
+
+
 CacheInfo = TypedDict(
     "CacheInfo",
     {
@@ -536,6 +614,30 @@ ClassSummary = TypedDict(
     },
 )
 
+RealizationCause = Literal[
+    "load",
+    "non-lazy",
+    "category-load",
+    "non-lazy-category",
+    "subclass",
+    "made-at-run-time",
+    "built-by-swift",
+    "method-added",
+    "used",
+    "all-classes",
+    "looked-up",
+]
+
+RealizationReason = TypedDict(
+    "RealizationReason",
+    {
+        "cause": RealizationCause,
+        "certain": bool,
+        "owner": Optional[str],
+        "at_load": bool,
+    },
+)
+
 _ClassResult = TypedDict(
     "_ClassResult",
     {
@@ -557,6 +659,7 @@ _ClassResult = TypedDict(
         "namesakes": list[ClassSummary],
         "unbuilt": bool,
         "generic": bool,
+        "realized_because": list[RealizationReason],
     },
 )
 
@@ -565,12 +668,31 @@ class ClassResult(Envelope, _ClassResult):
     pass
 
 
+TreeEntry = TypedDict(
+    "TreeEntry",
+    {
+        "name": str,
+        "image": Optional[str],
+        "realized": bool,
+        "address": str,
+        "swift": bool,
+        "stub": bool,
+        "made_at_run_time": bool,
+        "found_by_name": Optional[bool],
+        "unbuilt": bool,
+        "generic": bool,
+        "superclass": Optional[str],
+        "depth": int,
+    },
+)
+
 _ClassesResult = TypedDict(
     "_ClassesResult",
     {
         "classes": list[ClassSummary],
         "dropped": list[ClassSummary],
         "generics": list[ClassSummary],
+        "tree": list[TreeEntry],
     },
 )
 
@@ -664,6 +786,7 @@ SendOrigin = Literal[
     "dispatch",
     "stub",
     "method",
+    "crash",
 ]
 
 Area = Literal[
@@ -718,26 +841,6 @@ SuperInfo = TypedDict(
     },
 )
 
-Implementation = TypedDict(
-    "Implementation",
-    {
-        "owner": str,
-        "imp": str,
-        "symbol": Optional[str],
-        "selector": str,
-        "side": Side,
-        "image": Optional[str],
-        "attached": bool,
-        "system": bool,
-        "types": str,
-        "replaced": Optional[bool],
-        "holds": Optional[str],
-        "origin": Optional[str],
-        "class": str,
-        "list_image": Optional[str],
-    },
-)
-
 LookupStep = TypedDict(
     "LookupStep",
     {
@@ -771,6 +874,17 @@ Declaration = TypedDict(
     },
 )
 
+DeclaredProperty = TypedDict(
+    "DeclaredProperty",
+    {
+        "declaration": str,
+        "owner": str,
+        "in_category": bool,
+        "dynamic": bool,
+        "read_only": bool,
+    },
+)
+
 MissingHints = TypedDict(
     "MissingHints",
     {
@@ -784,6 +898,15 @@ MissingHints = TypedDict(
         "near_miss": Optional[Implementation],
         "declared_by": Optional[Declaration],
         "property": Optional[str],
+        "property_info": Optional[DeclaredProperty],
+    },
+)
+
+PendingInitialize = TypedDict(
+    "PendingInitialize",
+    {
+        "class": str,
+        "runs": Implementation,
     },
 )
 
@@ -801,6 +924,9 @@ Resolution = TypedDict(
         "fallbacks": list[Implementation],
         "forwarders": list[Implementation],
         "hints": Optional[MissingHints],
+        "forwards": bool,
+        "bypassed_forwarder": Optional[Implementation],
+        "initializes": list[PendingInitialize],
     },
 )
 
@@ -890,14 +1016,99 @@ Slot = TypedDict(
     },
 )
 
+CrashKind = Literal[
+    "unrecognized-selector",
+    "zombie",
+    "freed-object",
+    "not-an-object",
+    "exception",
+    "fatal-error",
+    "recursion",
+    "other",
+]
+
+OwnFrame = TypedDict(
+    "OwnFrame",
+    {
+        "frame": int,
+        "function": Optional[str],
+        "source": Optional[str],
+        "image": Optional[str],
+    },
+)
+
+StorageKind = Literal[
+    "ivar",
+    "variable",
+    "global",
+]
+
+Storage = TypedDict(
+    "Storage",
+    {
+        "kind": StorageKind,
+        "name": str,
+        "property": Optional[str],
+        "declared": Optional[str],
+        "mismatch": bool,
+        "ownership": Optional[Ownership],
+        "object": Optional[Value],
+        "path": Optional[str],
+        "frame": Optional[int],
+        "function": Optional[str],
+    },
+)
+
+Thrown = TypedDict(
+    "Thrown",
+    {
+        "object": Optional[Value],
+        "name": Optional[str],
+        "reason": Optional[str],
+        "uncaught": bool,
+        "unwound": bool,
+        "recorded": list[OwnFrame],
+    },
+)
+
+Recursion = TypedDict(
+    "Recursion",
+    {
+        "overflowed": bool,
+        "cycle": list[OwnFrame],
+        "chain": Optional[HookChain],
+    },
+)
+
+Crash = TypedDict(
+    "Crash",
+    {
+        "kind": CrashKind,
+        "thread": int,
+        "signal": Optional[str],
+        "certain": bool,
+        "function": Optional[str],
+        "called": Optional[str],
+        "frames": list[OwnFrame],
+        "selector": Optional[str],
+        "object": Optional[Value],
+        "class": Optional[str],
+        "held_in": list[Storage],
+        "in_pool_drain": bool,
+        "messages": list[str],
+        "exception": Optional[Thrown],
+        "recursion": Optional[Recursion],
+    },
+)
+
 _ExplainResult = TypedDict(
     "_ExplainResult",
     {
-        "selector": str,
-        "origin": SendOrigin,
+        "selector": Optional[str],
+        "origin": Optional[SendOrigin],
         "frame": Optional[int],
         "signal": Optional[str],
-        "receiver": ReceiverInfo,
+        "receiver": Optional[ReceiverInfo],
         "super": Optional[SuperInfo],
         "winner": Optional[Implementation],
         "lookup": Optional[Resolution],
@@ -905,6 +1116,7 @@ _ExplainResult = TypedDict(
         "ivars": list[IvarValue],
         "frames": list[FrameInfo],
         "slots": list[Slot],
+        "crash": Optional[Crash],
     },
 )
 
@@ -1230,16 +1442,6 @@ Deadlock = TypedDict(
     },
 )
 
-OwnFrame = TypedDict(
-    "OwnFrame",
-    {
-        "frame": int,
-        "function": Optional[str],
-        "source": Optional[str],
-        "image": Optional[str],
-    },
-)
-
 ThreadPlace = TypedDict(
     "ThreadPlace",
     {
@@ -1505,6 +1707,213 @@ class PoolsResult(Envelope, _PoolsResult):
     pass
 
 
+DeclaredMethod = TypedDict(
+    "DeclaredMethod",
+    {
+        "selector": str,
+        "side": Side,
+        "required": bool,
+        "protocol": str,
+        "types": str,
+        "implemented": Optional[bool],
+        "owner": Optional[str],
+        "near": Optional[str],
+        "conflict": Optional[TypeConflict],
+        "on_other_side": Optional[bool],
+    },
+)
+
+ProtocolProperty = TypedDict(
+    "ProtocolProperty",
+    {
+        "name": str,
+        "side": Side,
+        "protocol": str,
+        "declaration": str,
+    },
+)
+
+Adoption = TypedDict(
+    "Adoption",
+    {
+        "class": str,
+        "owner": str,
+        "image": Optional[str],
+        "through": Optional[str],
+        "lacks": list[str],
+        "misspelt": list[str],
+        "mistyped": list[str],
+    },
+)
+
+_ProtocolResult = TypedDict(
+    "_ProtocolResult",
+    {
+        "name": str,
+        "address": str,
+        "image": Optional[str],
+        "made_at_run_time": bool,
+        "differs_in": list[str],
+        "inherits": list[str],
+        "methods": list[DeclaredMethod],
+        "properties": list[ProtocolProperty],
+        "adopters": list[str],
+        "adoptions": list[Adoption],
+        "all_adopters": bool,
+        "class": Optional[str],
+        "conforms": Optional[bool],
+        "adopted_by": Optional[Adoption],
+        "unseen_superclass": Optional[str],
+        "forwarders": list[str],
+    },
+)
+
+
+class ProtocolResult(Envelope, _ProtocolResult):
+    pass
+
+
+SnapshotSource = Literal[
+    "process",
+    "files",
+]
+
+ImageState = Literal[
+    "read",
+    "partial",
+    "absent",
+]
+
+SavedImage = TypedDict(
+    "SavedImage",
+    {
+        "name": str,
+        "state": ImageState,
+    },
+)
+
+ClassOrigin = Literal[
+    "app",
+    "run-time",
+    "system",
+    "unseen",
+]
+
+SavedListKind = Literal[
+    "class",
+    "category",
+    "runtime",
+    "system",
+]
+
+SavedMerge = TypedDict(
+    "SavedMerge",
+    {
+        "selector": str,
+        "owners": list[Optional[str]],
+    },
+)
+
+SavedCode = TypedDict(
+    "SavedCode",
+    {
+        "symbol": Optional[str],
+        "image": Optional[str],
+        "system": bool,
+        "build": Optional[str],
+        "offset": Optional[int],
+        "certain": bool,
+    },
+)
+
+SavedSwizzle = TypedDict(
+    "SavedSwizzle",
+    {
+        "selector": str,
+        "links": list[SavedCode],
+        "followed": bool,
+        "keeps_link": bool,
+    },
+)
+
+SavedList = TypedDict(
+    "SavedList",
+    {
+        "side": Side,
+        "kind": SavedListKind,
+        "owner": str,
+        "image": Optional[str],
+        "selectors": list[str],
+        "merged": list[SavedMerge],
+        "swizzles": list[SavedSwizzle],
+        "swizzles_known": bool,
+    },
+)
+
+SavedClass = TypedDict(
+    "SavedClass",
+    {
+        "name": str,
+        "image": Optional[str],
+        "origin": ClassOrigin,
+        "superclass": Optional[str],
+        "superclass_image": Optional[str],
+        "found_by_name": Optional[bool],
+        "complete": bool,
+        "lists": list[SavedList],
+    },
+)
+
+SavedLoad = TypedDict(
+    "SavedLoad",
+    {
+        "owner": str,
+        "image": str,
+    },
+)
+
+CountState = Literal[
+    "exact",
+    "approximate",
+    "unreadable",
+    "not-counted",
+]
+
+SavedCount = TypedDict(
+    "SavedCount",
+    {
+        "class": str,
+        "image": Optional[str],
+        "count": int,
+    },
+)
+
+_SnapshotResult = TypedDict(
+    "_SnapshotResult",
+    {
+        "format": str,
+        "version": int,
+        "source": SnapshotSource,
+        "arch": Arch,
+        "system": bool,
+        "images": list[SavedImage],
+        "classes": list[SavedClass],
+        "all_listed": bool,
+        "loads": list[SavedLoad],
+        "loads_complete": bool,
+        "counts": CountState,
+        "instances": list[SavedCount],
+        "gaps": list[str],
+        "complete": bool,
+        "checksum": str,
+    },
+)
+
+
+class SnapshotResult(Envelope, _SnapshotResult):
+    pass
+
+
 _SwizzlesResult = TypedDict(
     "_SwizzlesResult",
     {
@@ -1565,6 +1974,79 @@ _WhatisResult = TypedDict(
 
 
 class WhatisResult(Envelope, _WhatisResult):
+    pass
+
+
+ChangeKind = Literal[
+    "winner",
+    "swizzled",
+    "unswizzled",
+    "reswizzled",
+    "superclass",
+    "duplicate-class",
+    "found-by-name",
+    "shadowed",
+    "load-added",
+    "load-removed",
+    "load-order",
+    "instances",
+    "image-added",
+    "image-removed",
+    "class-added",
+    "class-removed",
+    "class-moved",
+    "method-added",
+    "method-removed",
+    "method-moved",
+    "method-order",
+    "hook-entry",
+]
+
+ChangeGroup = Literal[
+    "behaviour",
+    "instances",
+    "structure",
+]
+
+Change = TypedDict(
+    "Change",
+    {
+        "kind": ChangeKind,
+        "group": ChangeGroup,
+        "class": Optional[str],
+        "side": Optional[Side],
+        "selector": Optional[str],
+        "before": Optional[str],
+        "after": Optional[str],
+        "before_image": Optional[str],
+        "after_image": Optional[str],
+        "subclasses": list[str],
+        "certain": bool,
+    },
+)
+
+NotCompared = TypedDict(
+    "NotCompared",
+    {
+        "what": str,
+        "reason": str,
+        "unread": bool,
+    },
+)
+
+_DiffResult = TypedDict(
+    "_DiffResult",
+    {
+        "changes": list[Change],
+        "not_compared": list[NotCompared],
+        "complete": bool,
+        "classes_compared": int,
+        "left_out": int,
+    },
+)
+
+
+class DiffResult(Envelope, _DiffResult):
     pass
 
 

@@ -62,7 +62,7 @@ def test_each_kind_of_code_and_receiver(setup):
         session.command(f"{verb}delete {' '.join(map(str, numbers.values()))}")
         session.command("up")
         for method in SECOND:
-            assert f"stops at -[" in session.text(f"break {method}")
+            assert "stops at -[" in session.text(f"break {method}")
         check(stops_until_checkpoint(session), {"": FIRST["-[Dog nap]"], **SECOND})
 
 

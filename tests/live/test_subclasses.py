@@ -51,7 +51,9 @@ def test_in_a_process():
         session.run_to("all")
         printed = dict(map(str.split, session.output.values("inherits")))
         ours = superclasses(everything)
-        assert ours == {name: printed[name] for name in printed if printed[name] in {*ours, "NSObject"}}
+        assert ours == {
+            name: printed[name] for name in printed if printed[name] in {*ours, "NSObject"}
+        }
         assert causes(session.objc("class Idle")) == [("all-classes", None)]
 
 

@@ -149,7 +149,9 @@ def test_namesakes_are_told_apart_by_their_methods():
     one, swapped = twins("libKit.dylib", "main"), twins("main", "libKit.dylib")
     scope = Scope.from_files([])
     changes = scope.diff(SAMPLE, one)["changes"]
-    assert [(each["kind"], each["after_image"]) for each in changes] == [("duplicate-class", "main")]
+    assert [(each["kind"], each["after_image"]) for each in changes] == [
+        ("duplicate-class", "main")
+    ]
     assert [each["kind"] for each in scope.diff(one, swapped)["changes"]] == ["class-moved"] * 2
 
 

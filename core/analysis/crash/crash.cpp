@@ -11,10 +11,10 @@ namespace {
 
 // A Mach exception has a description in place of a name.
 bool is_fatal(std::string_view signal) {
-  return signal.starts_with("SIG") ? signal == "SIGSEGV" || signal == "SIGBUS" ||
-                                         signal == "SIGABRT" || signal == "SIGILL" ||
-                                         signal == "SIGFPE"
-                                   : !signal.empty();
+  return signal.starts_with("SIG")
+             ? signal == "SIGSEGV" || signal == "SIGBUS" || signal == "SIGABRT" ||
+                   signal == "SIGILL" || signal == "SIGFPE"
+             : !signal.empty();
 }
 
 class Inquest {
@@ -69,7 +69,9 @@ class Inquest {
     return is(CrashKind::recursion);
   }
 
-  bool endless_hooks() { return crash_.recursion && !has_fatal_signal_ && is(CrashKind::recursion); }
+  bool endless_hooks() {
+    return crash_.recursion && !has_fatal_signal_ && is(CrashKind::recursion);
+  }
 
   bool exception() {
     crash_.exception = thrown_by(inspector_, top_);
@@ -189,11 +191,13 @@ class Inquest {
 std::optional<Crash> find_crash(Inspector& inspector) {
   const uint32_t selected = inspector.stacks.selected().thread;
   if (!inspector.libobjc.image) return {};
-  const bool is_macho_core = !inspector.target.run_id() &&
-                             inspector.images.file_name(*inspector.libobjc.image).ends_with(".dylib");
+  const bool is_macho_core =
+      !inspector.target.run_id() &&
+      inspector.images.file_name(*inspector.libobjc.image).ends_with(".dylib");
   if (auto crash = Inquest(inspector, selected, is_macho_core).hold()) return crash;
   if (!is_macho_core) return {};
-  for (const uint32_t thread : inspector.stacks.threads_that_may_run({{*inspector.libobjc.image}})) {
+  for (const uint32_t thread :
+       inspector.stacks.threads_that_may_run({{*inspector.libobjc.image}})) {
     if (thread == selected) continue;
     auto crash = Inquest(inspector, thread, true).hold();
     // Any thread may be in the middle of throwing something that will be caught.

@@ -13,10 +13,10 @@ OBJCSCOPE_ENUM(CrashKind, unrecognized_selector, zombie, freed_object, not_an_ob
                fatal_error, recursion, other)
 
 struct Crash {
-  CrashKind kind = CrashKind::other;  ///< What went wrong.
-  uint32_t thread;                    ///< The debugger's number for the thread.
-  std::optional<std::string> signal;  ///< What stopped it. A core often does not say.
-  bool certain = true;                ///< False if the kind, or the object, is an inference.
+  CrashKind kind = CrashKind::other;    ///< What went wrong.
+  uint32_t thread;                      ///< The debugger's number for the thread.
+  std::optional<std::string> signal;    ///< What stopped it. A core often does not say.
+  bool certain = true;                  ///< False if the kind, or the object, is an inference.
   std::optional<std::string> function;  ///< The function in which it stopped.
   /// The system's function that the first of `frames` has called.
   std::optional<std::string> called;

@@ -21,10 +21,10 @@ std::optional<uint64_t> address_after(std::string_view text, std::string_view le
 // Those that read the isa of their first argument, and keep that register until they have.
 bool takes_an_object(std::string_view function) {
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"objc_retain", "objc_release", "objc_opt_",
-                                              "object_getClass", "objc_claimAutoreleased",
-                                              "objc_unsafeClaimAutoreleased"},
-      [&](std::string_view each) { return function.starts_with(each); }) ||
+             std::initializer_list<std::string_view>{"objc_retain", "objc_release", "objc_opt_",
+                                                     "object_getClass", "objc_claimAutoreleased",
+                                                     "objc_unsafeClaimAutoreleased"},
+             [&](std::string_view each) { return function.starts_with(each); }) ||
          function == "objc_autorelease";
 }
 
@@ -86,7 +86,8 @@ std::optional<BadObject> bad_object(Inspector& inspector, const TopFrames& top, 
   }
   if (takes_an_object(top.name(0))) {
     const Receiver object = identify(inspector, object_argument(inspector, top).value_or(0));
-    if (object.kind == ReceiverKind::invalid && (faulted || is_freed(inspector, object.value) == true))
+    if (object.kind == ReceiverKind::invalid &&
+        (faulted || is_freed(inspector, object.value) == true))
       return BadObject{object};
   }
   for (uint32_t index = 0; faulted && index < top.size() && top.in_libobjc(index); ++index) {

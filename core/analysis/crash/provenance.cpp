@@ -135,7 +135,8 @@ std::vector<Storage> storage_of(Inspector& inspector, const TopFrames& top,
   inspector.report.attempt("where the object came from", [&] {
     for (const OwnFrame& frame : frames) search.in_frame(top, frame);
     const Frame* first = frames.empty() ? nullptr : inspector.stacks.at(top.id(frames[0].frame));
-    const auto image = first != nullptr ? inspector.images.at(inspector.strip(first->pc)) : std::nullopt;
+    const auto image =
+        first != nullptr ? inspector.images.at(inspector.strip(first->pc)) : std::nullopt;
     if (image) search.in_globals(*image);
   });
   // A local is usually a copy of what an ivar or a global holds.

@@ -4,8 +4,8 @@
 
 namespace objcscope {
 
-/// `dispatch` is a stop in objc_msgSend, and `stub` one in an objc_msgSend$selector stub. `crash` is
-/// a send that the runtime has refused.
+/// `dispatch` is a stop in objc_msgSend, and `stub` one in an objc_msgSend$selector stub. `crash`
+/// is a send that the runtime has refused.
 OBJCSCOPE_ENUM(SendOrigin, typed, dispatch, stub, method, crash)
 
 struct CurrentSend {

@@ -182,7 +182,8 @@ IvarValue read_ivar(Inspector& inspector, uint64_t object, const Ivar& ivar) {
   return result;
 }
 
-std::optional<std::string> property_stored_in(Inspector& inspector, const Class& cls, const Ivar& ivar) {
+std::optional<std::string> property_stored_in(Inspector& inspector, const Class& cls,
+                                              const Ivar& ivar) {
   for (const property_t& property : own_properties(inspector, cls)) {
     if (property.attribute('V') == ivar.name) return property.name;
   }

@@ -46,6 +46,7 @@ IvarValue read_ivar(Inspector& inspector, uint64_t object, const Ivar& ivar);
 /// The ivar behind the property whose getter this method is.
 std::optional<Ivar> backing_ivar(Inspector& inspector, const Method& getter);
 /// The name of the property that keeps its value in this ivar of `cls`.
-std::optional<std::string> property_stored_in(Inspector& inspector, const Class& cls, const Ivar& ivar);
+std::optional<std::string> property_stored_in(Inspector& inspector, const Class& cls,
+                                              const Ivar& ivar);
 
 }  // namespace objcscope

@@ -218,7 +218,9 @@ def _crash(page: Page, result: ExplainResult, found: Crash) -> None:
 def text(page: Page, result: ExplainResult, args: Namespace) -> None:
     found = result["crash"]
     # A receiver on the stack, or one that lacks a signature, is a story about the send.
-    if found and not (result["origin"] == "dispatch" and (found["kind"] == "other" or result["slots"])):
+    if found and not (
+        result["origin"] == "dispatch" and (found["kind"] == "other" or result["slots"])
+    ):
         _crash(page, result, found)
     else:
         _send(page, result)
@@ -296,6 +298,9 @@ COMMAND = Command(
     examples=("[(__bridge id)kc doSomething]", "[super class]", ""),
     query=lambda scope, args: call(scope, args.operand, ignore_crash=args.ignore_crash),
     text=text,
-    options=(Option(("--ignore-crash",), "explain the selected frame's method even at a crash"), DOT),
+    options=(
+        Option(("--ignore-crash",), "explain the selected frame's method even at a crash"),
+        DOT,
+    ),
     other_form=lambda result, args: dot(result) if args.dot else None,
 )

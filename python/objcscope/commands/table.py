@@ -3,10 +3,12 @@
 from objcscope.commands import (
     assoc,
     audit,
+    break_,
     cache,
     categories,
     class_,
     classes,
+    diff,
     doctor,
     explain,
     frame,
@@ -21,6 +23,7 @@ from objcscope.commands import (
     pools,
     protocol,
     resolve,
+    snapshot,
     swizzles,
     trace,
     whatis,
@@ -29,10 +32,12 @@ from objcscope.commands import (
 COMMANDS = {
     "assoc": assoc.COMMAND,
     "audit": audit.COMMAND,
+    "break": break_.COMMAND,
     "cache": cache.COMMAND,
     "categories": categories.COMMAND,
     "class": class_.COMMAND,
     "classes": classes.COMMAND,
+    "diff": diff.COMMAND,
     "doctor": doctor.COMMAND,
     "explain": explain.COMMAND,
     "frame": frame.COMMAND,
@@ -47,6 +52,7 @@ COMMANDS = {
     "pools": pools.COMMAND,
     "protocol": protocol.COMMAND,
     "resolve": resolve.COMMAND,
+    "snapshot": snapshot.COMMAND,
     "swizzles": swizzles.COMMAND,
     "trace": trace.COMMAND,
     "whatis": whatis.COMMAND,
@@ -58,10 +64,12 @@ class Commands:
 
     assoc = assoc.call
     audit = audit.call
+    break_ = break_.call
     cache = cache.call
     categories = categories.call
     class_ = class_.call
     classes = classes.call
+    diff = diff.call
     doctor = doctor.call
     explain = explain.call
     frame = frame.call
@@ -76,6 +84,7 @@ class Commands:
     pools = pools.call
     protocol = protocol.call
     resolve = resolve.call
+    snapshot = snapshot.call
     swizzles = swizzles.call
     trace = trace.call
     whatis = whatis.call

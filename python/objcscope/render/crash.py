@@ -97,10 +97,16 @@ def _thrown(crash: Crash, thrown: Thrown) -> str:
     if not thrown["object"]:
         what = "an exception that could not be found; it may be a C++ one"
         last = f": {crash['messages'][-1]}" if crash["messages"] else "."
-        return f"Crashed: nothing caught {what}{last}" if thrown["uncaught"] else f"Throwing {what}."
+        return (
+            f"Crashed: nothing caught {what}{last}" if thrown["uncaught"] else f"Throwing {what}."
+        )
     what = thrown["name"] or _noun(thrown["object"])
     reason = f": {thrown['reason']}" if thrown["reason"] else "."
-    return f"Crashed: nothing caught {what}{reason}" if thrown["uncaught"] else f"Throwing {what}{reason}"
+    return (
+        f"Crashed: nothing caught {what}{reason}"
+        if thrown["uncaught"]
+        else f"Throwing {what}{reason}"
+    )
 
 
 def _recursion(crash: Crash, recursion: Recursion) -> str:
@@ -113,7 +119,9 @@ def _recursion(crash: Crash, recursion: Recursion) -> str:
     if not names:
         return f"{state}: the stack overflowed, though no sequence of calls repeats exactly."
     calls = "calls itself" if len(names) == 1 else "call each other"
-    return f"{state}: the stack overflowed, because {series(folded(names))} {calls} again and again."
+    return (
+        f"{state}: the stack overflowed, because {series(folded(names))} {calls} again and again."
+    )
 
 
 def _other(crash: Crash) -> str:
@@ -134,7 +142,9 @@ def headline(crash: Crash) -> str:
         victim = _noun(info) if info else f"an instance of {crash['class']}"
         if info and info["kind"] in ("number", "string"):
             victim += f" ({info['class']})"
-        return f"{_crashed(crash)}: {_message(crash)} was sent to {victim}, which does not answer it."
+        return (
+            f"{_crashed(crash)}: {_message(crash)} was sent to {victim}, which does not answer it."
+        )
     if kind == "zombie" and info:
         victim = f"the {crash['class']} at {info['raw']}, which had already been freed"
         return f"Crashed: {_use_of_freed(crash, victim)}"
@@ -189,7 +199,12 @@ def _source(page: Page, crash: Crash) -> None:
     info = crash["object"]
     if crash["kind"] in ("zombie", "freed-object") and not crash["in_pool_drain"]:
         text += _why_dangling(first)
-    elif first["mismatch"] and first["ownership"] in ("unretained", "unknown") and info and not info["tagged"]:
+    elif (
+        first["mismatch"]
+        and first["ownership"] in ("unretained", "unknown")
+        and info
+        and not info["tagged"]
+    ):
         text += (
             " That reference may not retain its object, so the one that it held may have been "
             "freed, and the memory used again for this one."

@@ -62,7 +62,9 @@ class Check(NamedTuple):
 _checks: list[Check] = []
 
 
-def check(title: str, question: str, *, stop: str, each: str = "", first: tuple[str, str] | None = None) -> Callable[[Compare], Compare]:
+def check(
+    title: str, question: str, *, stop: str, each: str = "", first: tuple[str, str] | None = None
+) -> Callable[[Compare], Compare]:
     """Has `objc QUESTION --json` typed where the program calls `stop_here(STOP)`.
 
     With `each`, it is typed once for every value of that fact, which takes the place of `{}`.

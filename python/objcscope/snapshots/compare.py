@@ -186,12 +186,16 @@ class Comparison:
         for each in self._before.snapshot["instances"]:
             key = each["class"], each["image"]
             olds[key[0], moves.get(key, key[1])] += each["count"]
-        news = Counter({(e["class"], e["image"]): e["count"] for e in states[1].snapshot["instances"]})
+        news = Counter(
+            {(e["class"], e["image"]): e["count"] for e in states[1].snapshot["instances"]}
+        )
         is_exact = all(each.snapshot["counts"] == "exact" for each in states)
         if not is_exact:
             self.ledger.out_of_reach("exact instance counts", "the allocator could not be decoded")
         for key in sorted({*olds, *news}, key=lambda k: (olds[k] - news[k], k[0], k[1] or "")):
-            unlisted = any(key not in c and s.may_lack(key[1]) for c, s in zip((olds, news), states))
+            unlisted = any(
+                key not in c and s.may_lack(key[1]) for c, s in zip((olds, news), states)
+            )
             if olds[key] != news[key] and not unlisted:
                 was, now = Thing(str(olds[key]), key[1]), Thing(str(news[key]), key[1])
                 self.ledger.change("instances", key[0], was, now, certain=is_exact)

@@ -8,7 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from objcscope.results import SavedClass, SavedCode, SavedList, SavedSwizzle, Side, SnapshotResult
+    from objcscope.results import (
+        SavedClass,
+        SavedCode,
+        SavedList,
+        SavedSwizzle,
+        Side,
+        SnapshotResult,
+    )
 
     Method = tuple[Side, str]
 

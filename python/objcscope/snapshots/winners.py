@@ -180,7 +180,9 @@ class Methods:
             return None
         what = f"what {spelt(new.cls.name, method)} runs"
         for state, entry in ((self._before, old), (self._after, new)):
-            unknown = not entry.holder["swizzles_known"] or entry.is_systems and state.may_lack(None)
+            unknown = (
+                not entry.holder["swizzles_known"] or entry.is_systems and state.may_lack(None)
+            )
             if unknown and not entry.links:
                 self._ledger.unread(what, f"{state.title} could not tell whether it is swizzled")
                 return None

@@ -126,10 +126,14 @@ class Ledger:
             others = f" If it was, look at {named}." if suspects and suspects != [last] else ""
             return f"{obj} was freed by a release in {text.place(last)}. {found}{others}"
 
-        sure = "may have been" if not evidence.settled else "was" if evidence.owns else "was probably"
+        sure = (
+            "may have been" if not evidence.settled else "was" if evidence.owns else "was probably"
+        )
         by = "" if not suspects else f", in {named}" if not suspects[1:] else f", in one of {named}"
         holders = series(folded(evidence.holders))
-        freed = "That release freed it" if suspects == [last] else f"It was freed in {text.place(last)}"
+        freed = (
+            "That release freed it" if suspects == [last] else f"It was freed in {text.place(last)}"
+        )
         if not evidence.settled:
             left = f"while {holders} pointed at it, and that call has not yet returned"
         else:

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 def _changed(field: Any, before: int, after: int) -> int:
     """What was added to the count, given the word that holds `field`."""
-    change: int = (after >> field["shift"] & field["mask"]) - (before >> field["shift"] & field["mask"])
+    change: int = (after >> field["shift"] & field["mask"]) - (
+        before >> field["shift"] & field["mask"]
+    )
     half = (field["mask"] + 1) // 2
     if (before | after) & field["spill_bit"] and abs(change) > half // 2:
         change += half if change < 0 else -half  # That much went to the side table, or came back.
@@ -115,7 +117,9 @@ class _Count:
         cause = call.cause(self._recorder.is_system(hit.live.place(asker).image))
         balanced = self._ledger.released(hit.thread, call, cause)
         note = f"balancing {balanced}" if balanced else cause.value
-        entry.fields["description"] = ", ".join(filter(None, [f"released, {before} → {after}", note]))
+        entry.fields["description"] = ", ".join(
+            filter(None, [f"released, {before} → {after}", note])
+        )
         if not after:
             self._end()
             # Only the app's own code may go on to clear a variable after the release.
@@ -173,7 +177,9 @@ def _summary(page: Page, events: list[TraceEvent]) -> None:
         page.prose(bold(f"{name} was followed only until {last['description']}."))
         return
     first = events[0]["count_before"]
-    page.prose(bold(f"{name} has not been freed: its count went from {first} to {last['count_after']}."))
+    page.prose(
+        bold(f"{name} has not been freed: its count went from {first} to {last['count_after']}.")
+    )
 
 
 def _text(page: Page, kind: Kind, events: list[TraceEvent], args: Namespace) -> None:
