@@ -46,7 +46,7 @@ def _paths(typed: str) -> list[str]:
 
 
 def operands(command: Command, before: list[str], typed: str, scope: Scope) -> list[str]:
-    """The class names, selectors or files that begin with `typed`; none if the target cannot say."""
+    """The class names, selectors or files that begin with `typed`, if the target can say."""
     if command.operand.startswith("FILE"):
         return _paths(typed)
     deadline = time.monotonic() + _PATIENCE

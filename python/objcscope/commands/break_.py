@@ -49,7 +49,7 @@ def call(scope: Source, method: str) -> BreakResult:
     live = scope.live(COMMAND)
     if not live.has_process:
         raise Error(
-            "which code wins is known only once the app runs; stop at `main` or later, and try again"
+            "which code wins is known only once the app runs; stop at `main` or later and try again"
         )
     result = _plan(scope, method)
 

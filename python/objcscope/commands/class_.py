@@ -86,7 +86,8 @@ def _why_realized(reasons: list[RealizationReason]) -> str:
         return f"It is realized at load time, before any use, because {phrases(at_load)}{then}."
     if reasons[0]["certain"]:
         return f"It is realized because {phrases(reasons)}."
-    return f"It has had no message, and no certain reason for realizing it is known: {phrases(reasons)}."
+    doubt = "It has had no message, and no certain reason for realizing it is known"
+    return f"{doubt}: {phrases(reasons)}."
 
 
 def text(page: Page, result: ClassResult, args: Namespace) -> None:

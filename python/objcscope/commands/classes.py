@@ -112,8 +112,8 @@ COMMAND = Command(
     summary="List the classes, or those whose names match a pattern.",
     details=(
         "The runtime sets a class up on its first use, which is called realizing it. The list"
-        " says whether that has happened, and does not make it happen. With --subclasses, GLOB is one "
-        "class, and its subclasses are shown as a tree, realized or not."
+        " says whether that has happened, and does not make it happen. With --subclasses, GLOB is "
+        "one class, and its subclasses are shown as a tree, realized or not."
     ),
     examples=("'My*Controller'", "-m MyApp", "UIViewController --subclasses -m MyApp"),
     query=_query,

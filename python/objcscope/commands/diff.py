@@ -100,7 +100,7 @@ def _query(scope: Source, args: Namespace) -> DiffResult:
 
 
 def _verdict(result: DiffResult) -> str:
-    groups = Counter(each["group"] for each in result["changes"])
+    groups: Counter[str] = Counter(each["group"] for each in result["changes"])
     nouns = {
         "behaviour": ("change of behaviour", "changes of behaviour"),
         "instances": ("instance count that differs", "instance counts that differ"),
