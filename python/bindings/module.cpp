@@ -11,6 +11,8 @@
 #include "objc4/associations.h"
 #include "plain_listing.h"
 #include "query/parts/changes.h"
+#include "query/parts/trace_count.h"
+#include "query/parts/trace_dangling.h"
 #include "query/parts/trace_result.h"
 #include "query/parts/trace_sites.h"
 #include "query/registry.h"
@@ -183,6 +185,8 @@ void define_tracing(py::module_& module) {
   module.attr("trace_lists") = bindings::bind(trace_lists);
   module.attr("trace_value") = bindings::bind(trace_value);
   module.attr("trace_code") = bindings::bind(trace_code);
+  module.attr("trace_count") = bindings::bind(trace_count);
+  module.attr("trace_dangling") = bindings::bind(trace_dangling);
   module.def("association_policy",
              [](uint64_t policy) { return ObjcAssociation{.policy = policy}.policy_name(); });
 }

@@ -13,8 +13,8 @@ struct CountField {
   uint32_t shift;
   uint64_t mask;          ///< After the shift.
   uint64_t dead_bit = 0;  ///< Set by the last release, where that leaves the field as it was.
-  uint64_t spill_bit =
-      0;  ///< Set while the side table has part of the count, in halves of a field.
+  /// Set while the side table has part of the count, in halves of a field.
+  uint64_t spill_bit = 0;
   uint64_t moved_bit = 0;  ///< It changes if the count leaves this word.
   OBJCSCOPE_FIELDS(CountField, address, size, shift, mask, dead_bit, spill_bit, moved_bit)
 };

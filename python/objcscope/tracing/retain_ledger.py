@@ -38,7 +38,7 @@ class Call(NamedTuple):
     """A backtrace, parted at the code that asked for the retain or the release."""
 
     inner: str  # The names of the functions that do the counting.
-    index: int
+    depth: int  # How many of those there are.
     place: TracePlace
     callers: tuple[str | None, ...]
 
@@ -138,7 +138,8 @@ class Ledger:
             left = f"while {holders} pointed at it, and that call has not yet returned"
         else:
             left = f"yet {holders} still {'point' if evidence.holders[1:] else 'points'} at it"
-        return f"{obj} {sure} released too often{by}. {freed}, {left}. {self._doubt(suspects, evidence)}"
+        doubt = self._doubt(suspects, evidence)
+        return f"{obj} {sure} released too often{by}. {freed}, {left}. {doubt}"
 
     def _doubt(self, suspects: list[TracePlace], evidence: Evidence) -> str:
         causes = ["a missing retain", "a release before the trace began"]

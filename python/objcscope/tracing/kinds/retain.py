@@ -113,7 +113,7 @@ class _Count:
             self._ledger.retained(hit.thread, call, entry.fields["number"])
             entry.fields["description"] = f"retained, {before} → {after}"
             return
-        asker = returns[call.index - 1].address - 1 if call.index else hit.pc
+        asker = returns[call.depth - 1].address - 1 if call.depth else hit.pc
         cause = call.cause(self._recorder.is_system(hit.live.place(asker).image))
         balanced = self._ledger.released(hit.thread, call, cause)
         note = f"balancing {balanced}" if balanced else cause.value
@@ -124,7 +124,7 @@ class _Count:
             self._end()
             # Only the app's own code may go on to clear a variable after the release.
             clears = cause in (Cause.OWN, Cause.SYSTEM)
-            self._judge(hit, entry, call, returns[max(call.index - 1 + clears, 0) :][:1])
+            self._judge(hit, entry, call, returns[max(call.depth - 1 + clears, 0) :][:1])
 
     def _judge(self, hit: Hit, entry: Entry, call: Call, settled_at: list[Return]) -> None:
         @functools.cache
@@ -202,7 +202,7 @@ def _asked_for(event: TraceEvent) -> list[str]:
     """Where a library made the change, the nearest frame that has a line of source."""
     if event["caller"] and event["caller"]["line"]:
         return []
-    start = Call.of(event["backtrace"]).index
+    start = Call.of(event["backtrace"]).depth
     return [f"under {text.place(each)}" for each in event["backtrace"][start:] if each["line"]][:1]
 
 

@@ -38,9 +38,8 @@ class _Swizzles:
         self._names = recorder.names
         # By Method: a NamedMethod of core/query/parts/trace_names.h, with its IMP kept up to date.
         self._methods = Remembered()
-        self._extended: dict[
-            int, None
-        ] = {}  # The classes that were given methods, the latest last.
+        # The classes that were given methods, the latest last.
+        self._extended: dict[int, None] = {}
         self._exchanges = Remembered()  # By Method: the last exchange, and the IMP before it.
 
     def forget(self, _: Hit) -> None:
