@@ -131,9 +131,7 @@ def test_the_users_own_stops_and_steps(host):
 
         session.objc("trace start swizzle --class Home")
         assert "already" in session.error("trace start swizzle")
-        session.command("finish" if host == "gdb" else "down")
-        if host != "gdb":
-            session.command("finish")
+        session.flushed_output()
         while len(of_kind(session.objc("trace"), "swizzle")) < 2:
             session.command("next")
             assert session.function == "main"

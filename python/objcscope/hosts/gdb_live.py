@@ -14,6 +14,10 @@ from objcscope.breakpoints import Callback, Hit, Live, Place, Point
 from objcscope.errors import Error
 from objcscope.hosts import gdb_images, gdb_target
 
+# What both CPUs usually have. GDB accepts more, and then refuses to let the app continue.
+_MOST_WATCHPOINTS = 4
+_WATCHPOINTS = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT)
+
 _lives: dict[int, GdbLive] = {}
 
 
@@ -212,7 +216,9 @@ class GdbLive(Live):
         with gdb.with_parameter("language", "c"):
             where = f"*(unsigned char (*)[{size}]) {address:#x}"
             made = point.add(address, where, type=gdb.BP_WATCHPOINT, internal=True)
-        if made.type != gdb.BP_HARDWARE_WATCHPOINT:  # GDB would step the whole app instead.
+        in_use = sum(each.enabled and each.type in _WATCHPOINTS for each in gdb.breakpoints())
+        # With any other type, GDB would step the whole app.
+        if made.type != gdb.BP_HARDWARE_WATCHPOINT or in_use > _MOST_WATCHPOINTS:
             point.remove()
             raise Error(f"GDB cannot watch {address:#x}: no watchpoint is free", "unsupported")
         return point

@@ -133,7 +133,8 @@ class _Count:
                 found = _core.queries["class"](self._recorder.names.request(hit.scope), name)
             except Error:
                 return False
-            return bool(found["ro"]) and "RO_IS_ARC" in found["ro"]["flag_names"]
+            ro = found["class"] and found["class"]["ro"]
+            return bool(ro) and "RO_IS_ARC" in ro["flag_names"]
 
         suspects = self._ledger.suspects(uses_arc)
         pointers = Pointers(self._recorder.names, self._site["object"])
