@@ -76,7 +76,8 @@ def test_files_and_a_core(tmp_path):
         return json.loads(subprocess.check_output([OBJCSCOPE, "protocol", "--json", *words]))
 
     check(lambda name: ask(name, "--core", core), output, ["Scrolling", "Unused"])
-    check(lambda name: ask(name, "--file", program.path.parent), output, COMPILED, ["Made"])
+    files = [program.path, program.path.with_name("libKit.dylib")]
+    check(lambda name: ask(name, "--file", *files), output, COMPILED, ["Made"])
 
     # Without the library, nothing can be said of what Grid inherits.
     lone = tmp_path / "main"

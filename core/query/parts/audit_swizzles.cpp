@@ -49,6 +49,24 @@ void add_for_harm(Audit& audit, const HookedMethod& hooked) {
     audit.add(std::move(finding), images);
 }
 
+// An exchange also changes the hook's own entry, which a broken chain never gets to.
+void attach_to_unreached_halves(Audit& audit, const HookChain& chain) {
+  for (const HookLink& link : chain.links) {
+    if (link.role != LinkRole::hook || !link.symbol) continue;
+    const auto name = MethodName::parse(*link.symbol);
+    if (!name) continue;
+    for (const auto& [entry, index] : audit.swizzle_findings) {
+      Finding& finding = audit.result.findings[index];
+      if (finding.chain || finding.selector != name->selector || finding.class_ != name->cls ||
+          finding.side != name->side) {
+        continue;
+      }
+      attach_chain(finding, chain);
+      finding.severity = Severity::low;
+    }
+  }
+}
+
 void rank(Audit& audit, const HookedMethod& hooked) {
   const HookChain& chain = hooked.chain;
   bool is_reported = false;
@@ -64,6 +82,7 @@ void rank(Audit& audit, const HookedMethod& hooked) {
     if (is_head && chain.harm) rank_as_harmful(finding, chain);
     is_reported |= is_head;
   }
+  if (chain.harm) attach_to_unreached_halves(audit, chain);
   if (chain.harm && !is_reported) add_for_harm(audit, hooked);
 }
 

@@ -19,6 +19,23 @@ _MOST_WATCHPOINTS = 4
 _WATCHPOINTS = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT)
 
 _lives: dict[int, GdbLive] = {}
+_actions: list[Callable[[], None]] = []
+
+
+def _quietly(action: Callable[[], object]) -> None:
+    """GDB announces a new breakpoint, which would spoil `--json`, and captures only commands."""
+    failures: list[Error] = []
+
+    def attempt() -> None:
+        try:
+            action()
+        except Error as error:
+            failures.append(error)
+
+    _actions.append(attempt)
+    gdb.execute(f"python __import__('sys').modules['{__name__}']._actions.pop()()", to_string=True)
+    if failures:
+        raise failures[0]
 
 
 class _Hit(Hit):
@@ -205,7 +222,10 @@ class GdbLive(Live):
 
     def break_at_address(self, address: int, visible: bool, callback: Callback) -> Point:
         point = _Point(self, callback)
-        point.add(address, f"*{address:#x}", internal=not visible)
+        if visible:
+            _quietly(lambda: point.add(address, f"*{address:#x}"))
+        else:
+            point.add(address, f"*{address:#x}", internal=True)
         return point
 
     def break_at_new_images(self, callback: Callable[[Scope], object]) -> Point:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from objcscope.render import values
-from objcscope.render.page import Page, count, dim, folded, series
+from objcscope.render.page import WIDTH, Page, columns, count, dim, folded, series
 
 if TYPE_CHECKING:
     from objcscope.results import HookChain, HookLink
@@ -187,7 +187,12 @@ def links(page: Page, chain: HookChain, indent: int = 2) -> None:
         known = chain["end"] != "unknown"
         note = "never runs" if known else "may or may not run"
         rows.append(["-" if known else "?", code(link), link["image"] or "no image", note])
+    start = len(page.lines)
     page.table(rows, indent, widest=56)
+    if max(map(columns, page.lines[start:])) > WIDTH:  # Each note then goes under its link.
+        del page.lines[start:]
+        stacked = [row for *link, note in rows for row in (link, ["", note and f"  {note}", ""])]
+        page.table(filter(any, stacked), indent, widest=64)
 
 
 def place(page: Page, chain: HookChain, indent: int = 2) -> None:
