@@ -59,8 +59,10 @@ ExplainResult explain_send(Inspector& inspector, const CurrentSend& current) {
   const Send& send = current.send;
   const Receiver& receiver = send.receiver;
 
-  ExplainResult result{.selector = send.selector, .origin = current.origin};
-  ReceiverInfo& info = result.receiver.emplace(receiver_info(inspector, receiver));
+  ExplainResult result{.selector = send.selector,
+                       .origin = current.origin,
+                       .receiver = receiver_info(inspector, receiver)};
+  ReceiverInfo& info = result.receiver;
   info.found_in_frame = send.found_in;
   if (current.origin == SendOrigin::method) result.frame = current.frame;
 
@@ -92,7 +94,7 @@ ExplainResult explain_typed(Inspector& inspector, const std::string& typed) {
   const Expression expression = parse_send(typed);
   ExplainResult result =
       explain_send(inspector, {evaluate_send(inspector, expression), SendOrigin::typed});
-  result.receiver->expression = expression.receiver->text;
+  result.receiver.expression = expression.receiver->text;
   return result;
 }
 
@@ -103,7 +105,8 @@ ExplainResult explain_crash(Inspector& inspector, Crash crash) {
     current = {*crash.send, SendOrigin::crash};
   // Any other send would be taken for the one that failed.
   if (crash.selector && !crash.send) current.reset();
-  ExplainResult result = current ? explain_send(inspector, *current) : ExplainResult{};
+  ExplainResult result = explain_send(
+      inspector, current.value_or(CurrentSend{{identify(inspector, 0)}, SendOrigin::none}));
   result.crash = std::move(crash);
   return result;
 }
@@ -116,6 +119,7 @@ ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperan
   ExplainResult result = typed   ? explain_typed(inspector, *typed)
                          : crash ? explain_crash(inspector, std::move(*crash))
                                  : explain_send(inspector, current_send(inspector));
+  result.crash_unknown = !typed && !ignore_crash && !result.crash && may_hide_a_crash(inspector);
   const auto selected = inspector.target.selected_frame();
   const std::string signal = selected ? inspector.target.stop_signal(selected->thread) : "";
   if (!signal.empty()) result.signal = signal;

@@ -32,14 +32,14 @@ struct SuperInfo {
 };
 
 /// At a crash that is not about a message, the send is that of the nearest method. If there is no
-/// such method, `selector`, `origin` and `receiver` are null.
+/// such method, `origin` is "none", `selector` is empty and `receiver` is nil.
 struct ExplainResult {
-  std::optional<std::string> selector;
+  std::string selector;
   /// Whether the send was typed, or where in the stopped thread it was found.
-  std::optional<SendOrigin> origin;
+  SendOrigin origin;
   std::optional<uint32_t> frame;         ///< Of the method, when no send was typed.
   std::optional<std::string> signal;     ///< What stopped the thread, if it crashed.
-  std::optional<ReceiverInfo> receiver;  ///< What the message is sent to.
+  ReceiverInfo receiver;                 ///< What the message is sent to.
   std::optional<SuperInfo> super;        ///< Set for a send to super.
   std::optional<Implementation> winner;  ///< The method that runs.
   std::optional<Resolution> lookup;      ///< How the method was searched for.
@@ -48,8 +48,10 @@ struct ExplainResult {
   std::vector<FrameInfo> frames;    ///< Those that the ivars lie over, innermost first.
   std::vector<Slot> slots;          ///< From the receiver upward.
   std::optional<Crash> crash;       ///< Why the thread has crashed. Only when no send was typed.
+  /// No crash was found, but this is a core that would not say if plain C code had crashed.
+  bool crash_unknown = false;
   OBJCSCOPE_FIELDS(ExplainResult, selector, origin, frame, signal, receiver, super, winner, lookup,
-                   returns, ivars, frames, slots, crash)
+                   returns, ivars, frames, slots, crash, crash_unknown)
 };
 ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed,
                             bool ignore_crash);

@@ -1,5 +1,6 @@
 #include "query/resolve.h"
 
+#include "analysis/hooks/hook_code.h"
 #include "analysis/methods/root_initialize.h"
 #include "analysis/sends/evaluate.h"
 #include "analysis/sends/forwarding.h"
@@ -103,7 +104,7 @@ Resolution resolve(Inspector& inspector, const Level& receiver, const Chain& pat
     result.shadowed.erase(result.shadowed.begin());
     const bool small = winner->list->format != MethodFormat::pointers;
     if (small && !result.cache && !inspector.methods.knows_small_imps()) result.certain = false;
-    if (is_forwarding_imp(inspector, result.winner->imp.value))
+    if (HookCode(inspector).is_forwarding(result.winner->imp.value))
       follow_forwarding(inspector, receiver, *winner, result);
   } else {
     result.fallbacks = implementations(inspector, fallbacks(inspector, receiver));

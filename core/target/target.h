@@ -75,7 +75,7 @@ struct Variable {
   uint64_t size = 0;
   std::optional<uint64_t> address;  ///< Absent when it lives in a register.
   std::optional<uint64_t> value;    ///< Absent when optimised out or not a scalar.
-  std::string summary;              ///< The debugger's own text for an enumeration.
+  std::string summary;              ///< An enumeration's text, or a pointer's declared type.
 };
 
 /// What the debug info says of a block, by its code.

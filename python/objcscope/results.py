@@ -787,6 +787,7 @@ SendOrigin = Literal[
     "stub",
     "method",
     "crash",
+    "none",
 ]
 
 Area = Literal[
@@ -1104,11 +1105,11 @@ Crash = TypedDict(
 _ExplainResult = TypedDict(
     "_ExplainResult",
     {
-        "selector": Optional[str],
-        "origin": Optional[SendOrigin],
+        "selector": str,
+        "origin": SendOrigin,
         "frame": Optional[int],
         "signal": Optional[str],
-        "receiver": Optional[ReceiverInfo],
+        "receiver": ReceiverInfo,
         "super": Optional[SuperInfo],
         "winner": Optional[Implementation],
         "lookup": Optional[Resolution],
@@ -1117,6 +1118,7 @@ _ExplainResult = TypedDict(
         "frames": list[FrameInfo],
         "slots": list[Slot],
         "crash": Optional[Crash],
+        "crash_unknown": bool,
     },
 )
 

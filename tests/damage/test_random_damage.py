@@ -34,6 +34,7 @@ def test_every_query_survives_damaged_images(folder):
     assert images == IMAGES
     assert changed > IMAGES / 2
     assert reported > IMAGES / 4
+    assert int(re.search(r"(\d+) staged crashes", output)[1]) > IMAGES / 2
 
 
 @pytest.mark.parametrize("name", sanitized.FUZZERS)

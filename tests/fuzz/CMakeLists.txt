@@ -7,7 +7,8 @@ if(NOT TARGET objcscope_query)
   include(sanitized_core.cmake)
 endif()
 
-add_executable(damage_images damage_images.cpp every_query.cpp recording.cpp vandal.cpp)
+add_executable(damage_images damage_images.cpp every_query.cpp recording.cpp staged_crash.cpp
+               vandal.cpp)
 target_link_libraries(damage_images PRIVATE objcscope_query)
 target_precompile_headers(damage_images REUSE_FROM objcscope_query)
 

@@ -10,6 +10,7 @@
 #include <deque>
 
 #include "every_query.h"
+#include "staged_crash.h"
 
 namespace objcscope::fuzz {
 namespace {
@@ -48,6 +49,7 @@ struct Subject {
 void run(uint64_t first, uint64_t count, std::deque<Subject>& subjects) {
   uint64_t changed = 0;
   uint64_t reported = 0;
+  uint64_t crashes = 0;
   std::clock_t slowest = 0;
   const std::clock_t start = std::clock();
   for (uint64_t seed = first; seed - first < count; ++seed) {
@@ -63,6 +65,7 @@ void run(uint64_t first, uint64_t count, std::deque<Subject>& subjects) {
       subject.vandal->strike(random);
     }
     const Answers answers = run_every_query(subject.recording, random);
+    crashes += explain_staged_crash(subject.recording, random) ? 1 : 0;
     subject.vandal->restore();
 
     changed += answers.digest != subject.sound[files ? 1 : 0].digest ? 1 : 0;
@@ -77,6 +80,7 @@ void run(uint64_t first, uint64_t count, std::deque<Subject>& subjects) {
                 static_cast<double>(slowest) * to_ms);
     std::fflush(stdout);
   }
+  std::printf("%lu staged crashes were explained\n", crashes);
 }
 
 }  // namespace

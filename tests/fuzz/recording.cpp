@@ -102,19 +102,26 @@ std::optional<Symbol> Recording::symbol_at(uint64_t address) {
 }
 
 std::vector<Frame> Recording::frames(uint32_t /*thread*/, uint32_t limit) {
-  std::vector<Frame> innermost = frames_;
+  std::vector<Frame> innermost;
+  for (const std::string& function : crash.functions) {
+    const uint64_t pc = symbols_.find("objc_msgSend")->second.address + 4;
+    innermost.push_back({pc, frames_[0].sp, frames_[0].fp, function});
+  }
+  innermost.insert(innermost.end(), frames_.begin(), frames_.end());
   innermost.resize(std::min<size_t>(limit, innermost.size()));
   return innermost;
 }
 
 std::optional<uint64_t> Recording::read_register(FrameId frame, const std::string& name) {
+  if (frame.index < crash.functions.size()) return name == "sp" ? frames_[0].sp : crash.argument;
+  frame.index -= static_cast<uint32_t>(crash.functions.size());
   if (frame.index >= frames_.size()) return {};
   if (name == "sp") return frames_[frame.index].sp;
   return name == "rbp" || name == "x29" ? std::optional(frames_[frame.index].fp) : std::nullopt;
 }
 
 std::vector<Variable> Recording::variables(FrameId frame, uint32_t /*limit*/) {
-  if (frame.index != 0) return {};
+  if (frame.index != crash.functions.size()) return {};
   std::vector<Variable> variables = variables_;
   for (Variable& variable : variables) {
     uint64_t word = 0;

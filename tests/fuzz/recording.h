@@ -33,10 +33,17 @@ class Recording : public Target {
   std::vector<Thread> threads() override { return {{1, 1}}; }
   std::optional<uint64_t> read_register(FrameId frame, const std::string& name) override;
   std::vector<Frame> frames(uint32_t thread, uint32_t limit) override;
+  std::string stop_signal(uint32_t /*thread*/) override {
+    return crash.functions.empty() ? "" : "SIGSEGV";
+  }
   std::optional<FrameId> selected_frame() override { return FrameId{1, 0}; }
   std::vector<Variable> variables(FrameId frame, uint32_t limit) override;
   std::optional<Variable> variable(FrameId frame, const std::vector<std::string>& path) override;
 
+  struct StagedCrash {
+    std::vector<std::string> functions;  ///< Frames of libobjc, on top of the recorded ones.
+    uint64_t argument = 0;               ///< What every other register holds.
+  } crash;
   /// Whether the images' files are offered, as evidence for swizzles.
   bool has_files = true;
   /// Every read after this many fails, as if the process had exited.

@@ -1,7 +1,9 @@
-// Any typed text must parse or be refused as bad input, and any type encoding must parse.
+// Any typed text must parse or be refused as bad input, and so must any type encoding or
+// crash message.
 #include <cstdlib>
 
 #include "analysis/classes/type_encoding.h"
+#include "analysis/crash/failed_send.h"
 #include "analysis/sends/expression.h"
 #include "target/error.h"
 
@@ -17,6 +19,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       if (error.kind != ErrorKind::bad_input) std::abort();
     }
   }
+  parse_refusal(text);
+  object_in_message(text);
   const Type type = Type::parse(text);
   if (type.spelling().empty() && !type.is_aggregate()) std::abort();
   fields_of(type, size);

@@ -188,12 +188,15 @@ class Inquest {
 
 }  // namespace
 
+bool may_hide_a_crash(Inspector& inspector) {
+  return !inspector.target.run_id() && inspector.libobjc.image &&
+         inspector.images.file_name(*inspector.libobjc.image).ends_with(".dylib");
+}
+
 std::optional<Crash> find_crash(Inspector& inspector) {
   const uint32_t selected = inspector.stacks.selected().thread;
   if (!inspector.libobjc.image) return {};
-  const bool is_macho_core =
-      !inspector.target.run_id() &&
-      inspector.images.file_name(*inspector.libobjc.image).ends_with(".dylib");
+  const bool is_macho_core = may_hide_a_crash(inspector);
   if (auto crash = Inquest(inspector, selected, is_macho_core).hold()) return crash;
   if (!is_macho_core) return {};
   for (const uint32_t thread :

@@ -34,8 +34,9 @@ struct Crash {
                    class_, held_in, in_pool_drain, messages, exception, recursion)
 };
 
-/// Looks at the selected thread. A Mach-O core may not say which thread crashed, or of what, so
-/// there it goes on to the others.
+/// A Mach-O core may not say which thread crashed, or whether any did.
+bool may_hide_a_crash(Inspector& inspector);
+/// Looks at the selected thread, and where a crash may be hidden, goes on to the others.
 std::optional<Crash> find_crash(Inspector& inspector);
 
 }  // namespace objcscope

@@ -90,7 +90,9 @@ std::optional<BadObject> bad_object(Inspector& inspector, const TopFrames& top, 
         (faulted || is_freed(inspector, object.value) == true))
       return BadObject{object};
   }
-  for (uint32_t index = 0; faulted && index < top.size() && top.in_libobjc(index); ++index) {
+  const bool in_helper = top.size() > 1 && top.in_libobjc(1) && takes_an_object(top.name(1));
+  if (!faulted && !in_helper) return {};
+  for (uint32_t index = 0; index < top.size() && top.in_libobjc(index); ++index) {
     // A function's arguments are saved first, and so lie highest.
     const std::vector<uint64_t> words = top.words(index, index);
     for (const uint64_t word : std::views::reverse(words)) {

@@ -28,8 +28,8 @@ struct BadObject {
   std::optional<std::string> selector;  ///< Absent outside objc_msgSend.
   bool certain = true;                  ///< It is the argument of the function that stopped.
 };
-/// What libobjc was given in place of an object, where the thread has stopped inside it. Only if it
-/// `faulted` are the frames searched, since a healthy thread's stack has stale pointers too.
+/// What libobjc was given in place of an object, where the thread has stopped inside it. Unless
+/// it `faulted`, only a retain or release is searched: a healthy stack has stale pointers too.
 std::optional<BadObject> bad_object(Inspector& inspector, const TopFrames& top, bool faulted);
 
 /// Whether the allocator has this address as free memory. Absent if it cannot say.

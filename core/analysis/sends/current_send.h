@@ -5,8 +5,8 @@
 namespace objcscope {
 
 /// `dispatch` is a stop in objc_msgSend, and `stub` one in an objc_msgSend$selector stub. `crash`
-/// is a send that the runtime has refused.
-OBJCSCOPE_ENUM(SendOrigin, typed, dispatch, stub, method, crash)
+/// is a send that the runtime has refused, and `none` a crash in which no send could be found.
+OBJCSCOPE_ENUM(SendOrigin, typed, dispatch, stub, method, crash, none)
 
 struct CurrentSend {
   Send send;

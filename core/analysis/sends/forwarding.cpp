@@ -40,12 +40,6 @@ std::vector<Method> forwarders(Inspector& inspector, const Level& receiver) {
   return found;
 }
 
-bool is_forwarding_imp(Inspector& inspector, uint64_t imp) {
-  if (!inspector.libobjc.image || inspector.images.at(imp) != inspector.libobjc.image) return false;
-  const auto symbol = inspector.target.symbol_at(imp);
-  return symbol && symbol->name.starts_with("_objc_msgForward");
-}
-
 std::vector<std::string_view> selectors_in(Inspector& inspector, const Chain& path) {
   std::vector<std::string_view> selectors;
   for (const Level& level : path.levels) {

@@ -10,9 +10,6 @@ std::vector<Method> fallbacks(Inspector& inspector, const Level& receiver);
 /// Those of them that may handle a message. NSObject's own only refuse it.
 std::vector<Method> forwarders(Inspector& inspector, const Level& receiver);
 
-/// Whether this is the function that starts forwarding, which a hook may put in a method's place.
-bool is_forwarding_imp(Inspector& inspector, uint64_t imp);
-
 /// Every selector that a lookup along `path` could find.
 std::vector<std::string_view> selectors_in(Inspector& inspector, const Chain& path);
 

@@ -14,7 +14,7 @@ from objcscope.render.page import Page, bad, bold, series
 from objcscope.source import Source
 
 if TYPE_CHECKING:
-    from objcscope.results import Crash, ExplainResult, IvarValue, ReceiverInfo, Value
+    from objcscope.results import Crash, ExplainResult, IvarValue, Value
 
 _MOST_IN_HEADLINE = 2
 _FREED = (
@@ -31,12 +31,6 @@ def call(scope: Source, send: str | None = None, *, ignore_crash: bool = False) 
         runs = scope.explain("[person run]")["winner"]["symbol"]
     """
     return scope.ask(COMMAND, send, ignore_crash)
-
-
-def _receiver(result: ExplainResult) -> ReceiverInfo:
-    if not result["receiver"]:
-        raise Error("no message is part of this crash, so there is nothing to draw")
-    return result["receiver"]
 
 
 def _noun(info: Value) -> str:
@@ -58,7 +52,7 @@ def _holds(ivar: IvarValue) -> str:
 
 def _headline(result: ExplainResult) -> str:
     receiver, winner, returns, lookup = (
-        _receiver(result),
+        result["receiver"],
         result["winner"],
         result["returns"],
         result["lookup"],
@@ -99,12 +93,12 @@ def _headline(result: ExplainResult) -> str:
 
 
 def _subject(result: ExplainResult) -> str:
-    typed = _receiver(result)["expression"]
+    typed = result["receiver"]["expression"]
     return f"`{typed}`" if typed and typed != "super" else "The receiver"
 
 
 def _why_invalid(result: ExplainResult) -> str:
-    receiver = _receiver(result)
+    receiver = result["receiver"]
     actual = receiver["value_info"]
     cause = {
         "unreadable": "No memory is mapped there, so it has no isa to read.",
@@ -123,7 +117,7 @@ def _why_invalid(result: ExplainResult) -> str:
 
 
 def _why(result: ExplainResult) -> str:
-    receiver, above = _receiver(result), result["super"]
+    receiver, above = result["receiver"], result["super"]
     name = receiver["class"]
     if receiver["kind"] == "nil":
         return "objc_msgSend tests for nil before it looks at any class."
@@ -189,7 +183,7 @@ def _why_returned(result: ExplainResult) -> str | None:
 
 
 def _origin(result: ExplainResult) -> str | None:
-    caller = _receiver(result)["found_in_frame"]
+    caller = result["receiver"]["found_in_frame"]
     if caller is not None:
         return f"The selected frame has no such variable, so it is the one in frame #{caller}."
     stopped = f"Stopped by {result['signal']}" if result["signal"] else "Stopped"
@@ -197,7 +191,7 @@ def _origin(result: ExplainResult) -> str | None:
         "dispatch": f"{stopped} in objc_msgSend; the receiver and selector are from its registers.",
         "stub": f"{stopped} in a selector stub; the selector is from the stub's name.",
         "method": f"This is the send that led to frame #{result['frame']}.",
-    }.get(result["origin"] or "")
+    }.get(result["origin"])
 
 
 def _crash(page: Page, result: ExplainResult, found: Crash) -> None:
@@ -209,7 +203,7 @@ def _crash(page: Page, result: ExplainResult, found: Crash) -> None:
     elif found["kind"] == "not-an-object" and found["selector"]:
         page.paragraph(_why_invalid(result))
     crash.next_steps(page, found)
-    if found["kind"] == "other" and not found["in_pool_drain"] and result["receiver"]:
+    if found["kind"] == "other" and not found["in_pool_drain"] and result["origin"] != "none":
         page.paragraph("Nothing shows that a message is to blame. This is the nearest one:")
         page.gap()
         _send(page, result)
@@ -224,6 +218,11 @@ def text(page: Page, result: ExplainResult, args: Namespace) -> None:
         _crash(page, result, found)
     else:
         _send(page, result)
+    if result["crash_unknown"]:
+        page.paragraph(
+            "This core does not say whether the program crashed. No thread shows a failed message, "
+            "an exception or a fatal error, but a fault in other code would leave no such sign."
+        )
 
 
 def _send(page: Page, result: ExplainResult) -> None:
@@ -236,7 +235,7 @@ def _send(page: Page, result: ExplainResult) -> None:
     page.paragraph(_why(result))
     if result["slots"]:
         overlay.text(page, result)
-    elif _receiver(result)["frame_returned"]:
+    elif result["receiver"]["frame_returned"]:
         page.paragraph(
             bad(
                 "That address is below the stack pointer: its frame has returned, and any call "
@@ -244,7 +243,7 @@ def _send(page: Page, result: ExplainResult) -> None:
             )
         )
     broken = [ivar["name"] for ivar in result["ivars"] if values.is_broken_object(ivar)]
-    if broken and not _receiver(result)["problem"]:
+    if broken and not result["receiver"]["problem"]:
         page.paragraph(
             bad(
                 f"Using {series(broken)} as an object crashes: a message, a retain or %@ all read "
@@ -261,8 +260,10 @@ def _send(page: Page, result: ExplainResult) -> None:
 
 
 def dot(result: ExplainResult) -> str:
+    if result["origin"] == "none":
+        raise Error("no message is part of this crash, so there is nothing to draw")
     graph = Graph(_headline(result), "LR")
-    receiver = _receiver(result)
+    receiver = result["receiver"]
     if result["slots"]:
         overlay.draw(graph, result)
     else:
@@ -292,8 +293,8 @@ COMMAND = Command(
     details=(
         "At a crash or an exception, type nothing more, and it gives the cause whichever frame "
         "is selected. Otherwise type SEND as it stands in the source. With none, it explains the "
-        "message that is being sent, or else the nearest method at or above the selected frame. If the "
-        "receiver is on the stack, its ivars are laid over the frame."
+        "message that is being sent, or else the nearest method at or above the selected frame. "
+        "If the receiver is on the stack, its ivars are laid over the frame."
     ),
     examples=("[(__bridge id)kc doSomething]", "[super class]", ""),
     query=lambda scope, args: call(scope, args.operand, ignore_crash=args.ignore_crash),

@@ -75,12 +75,15 @@ def _run(debugger: Any, program: str, facts: Path, plan: list[list[str]], replie
             each for each in process if each.GetStopReason() == lldb.eStopReasonBreakpoint
         )
         thread = next(at_breakpoint, None)
+        rows = [line.split("\t") for line in facts.read_text("utf-8", "replace").splitlines()]
         if thread is None:
             thread = process.GetSelectedThread()
+            if rows and rows[-1][0] == "crash":
+                ask_all(rows[-1][1], lldb.SBExecutionContext(thread.GetFrameAtIndex(0)), rows)
+                return
             where = thread.GetFrameAtIndex(0).GetFunctionName()
             raise Error(f"the program stopped in {where}: {thread.GetStopDescription(200)}")
         if own.FindLocationByAddress(thread.GetFrameAtIndex(0).GetPC()).IsValid():
-            rows = [line.split("\t") for line in facts.read_text("utf-8", "replace").splitlines()]
             label = next(row[1] for row in reversed(rows) if row[0] == "stop")
             ask_all(label, lldb.SBExecutionContext(thread.GetFrameAtIndex(1)), rows)
         else:

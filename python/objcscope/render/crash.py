@@ -75,6 +75,8 @@ def _message(crash: Crash) -> str:
 
 
 def _crashed(crash: Crash) -> str:
+    if not crash["certain"] and not crash["signal"]:
+        return "Probably crashed"
     thrown = crash["exception"]
     if thrown and not thrown["uncaught"]:
         return "Throwing an exception"
@@ -114,7 +116,7 @@ def _recursion(crash: Crash, recursion: Recursion) -> str:
     if chain and chain["harm"] == "loop":
         state = "Crashed" if recursion["overflowed"] else "About to crash"
         return f"{state}: {hooks.subject(chain)} {hooks.harm(chain)}"
-    state = "Crashed" if crash["certain"] else "Probably crashed"
+    state = _crashed(crash)
     names = [*dict.fromkeys(each["function"] or "code with no name" for each in recursion["cycle"])]
     if not names:
         return f"{state}: the stack overflowed, though no sequence of calls repeats exactly."
@@ -149,8 +151,9 @@ def headline(crash: Crash) -> str:
         victim = f"the {crash['class']} at {info['raw']}, which had already been freed"
         return f"Crashed: {_use_of_freed(crash, victim)}"
     if kind == "freed-object" and info:
-        victim = f"an object that had already been freed, {'' if crash['certain'] else 'probably '}at {info['raw']}"
-        return f"Crashed: {_use_of_freed(crash, victim)}"
+        where = "at" if crash["certain"] else "probably at"
+        victim = f"an object that had already been freed, {where} {info['raw']}"
+        return f"{_crashed(crash)}: {_use_of_freed(crash, victim)}"
     if kind == "not-an-object" and info:
         victim = f"{values.value(info)}, which is not an object"
         if crash["in_pool_drain"]:
@@ -179,7 +182,8 @@ def _place(storage: Storage) -> str:
 
 
 def _declared(storage: Storage) -> str:
-    return f", which is declared {storage['declared']}" if storage["declared"] else ""
+    declared = storage["declared"]
+    return f", which is declared {declared}" if declared and declared != "id" else ""
 
 
 def _why_dangling(storage: Storage) -> str:
@@ -195,7 +199,8 @@ def _source(page: Page, crash: Crash) -> None:
     if not crash["held_in"]:
         return
     first, *others = crash["held_in"]
-    text = f"It {'came' if first['mismatch'] else 'probably came'} from {_place(first)}{_declared(first)}."
+    came = "came" if first["mismatch"] else "probably came"
+    text = f"It {came} from {_place(first)}{_declared(first)}."
     info = crash["object"]
     if crash["kind"] in ("zombie", "freed-object") and not crash["in_pool_drain"]:
         text += _why_dangling(first)

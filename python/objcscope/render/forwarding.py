@@ -18,7 +18,8 @@ def _handler(method: Implementation) -> str:
         return runs(method)
     code = method["holds"] or method["symbol"] or method["imp"]
     place = f" in {method['image']}" if method["image"] else ""
-    return f"{code}{place}, which is {method['class']}'s {values.sign(method['side'])}{method['selector']}"
+    selector = f"{values.sign(method['side'])}{method['selector']}"
+    return f"{code}{place}, which is {method['class']}'s {selector}"
 
 
 def headline(result: Resolution) -> str:

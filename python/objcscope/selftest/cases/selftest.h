@@ -29,6 +29,8 @@ __attribute__((format(printf, 1, 2))) static inline void fact(const char* format
 // LLDB has a breakpoint here, and types the commands in the caller's frame.
 __attribute__((noinline)) void stop_here(void) {}
 #define stop_here(name) (fact("stop\t%s", name), stop_here())
+// The program's last act is to crash, and LLDB types the commands for `name` there.
+#define crash_next(name) fact("crash\t%s", name)
 
 static inline void list_methods(const char* kind, const char* name, Class cls) {
   unsigned count;
