@@ -125,8 +125,17 @@ def test_what_a_library_that_is_not_given_may_have_is_counted_and_not_reported(t
     lone = tmp_path / "main"
     lone.write_bytes(build(SOUND, MACHO).path.read_bytes())
     result = audit("--file", lone)
-    assert (found(result), result["methods_out_of_sight"]) == ({}, 3)
-    assert "3 methods that a protocol" in objcscope("audit", "--file", lone).stdout
+    assert (found(result), result["methods_out_of_sight"]) == ({}, 4)
+    assert "4 methods that a protocol" in objcscope("audit", "--file", lone).stdout
+
+
+def test_what_one_class_lacks_of_one_protocol_is_one_entry():
+    program = build(image("contracts", "partial", links=[_KIT]), MACHO)
+    lacking = [name for name, has in printed(program.run(), "answers").items() if not has]
+    assert sorted(found(audit("--file", program.path.parent))) == sorted(lacking)
+    text = objcscope("audit", "--file", program.path.parent).stdout
+    assert len(lacking) == 3 and text.count("missing-required") == 1
+    assert all(name.split()[1].rstrip("]") in text for name in lacking)
 
 
 def test_an_older_baseline_does_not_fail_on_these_kinds(tmp_path):

@@ -283,9 +283,14 @@ class ContractAudit {
     }
     if (!forwarders(inspector_, level).empty()) return {};
     if (!chain.complete) {
-      return unseen_class_may_have(chain.levels.back().cls->name, selector, protocol)
-                 ? Confidence::possible
-                 : Confidence::likely;
+      const std::string& top = chain.levels.back().cls->name;
+      // Files do not say that NSMutableURLRequest inherits from a category on NSURLRequest.
+      if (top != "NSObject" && families_.is_added_to_an_unseen_class(level.side, selector)) {
+        ++audit_.result.methods_out_of_sight;
+        return {};
+      }
+      return unseen_class_may_have(top, selector, protocol) ? Confidence::possible
+                                                            : Confidence::likely;
     }
     const objc_class* meta = inspector_.classes.side(*level.cls, Side::class_);
     return meta->has(class_rw_t::RW_INITIALIZED) ? Confidence::certain : Confidence::likely;

@@ -1,5 +1,6 @@
 #include "query/parts/class_family.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace objcscope {
@@ -85,6 +86,13 @@ const Method* ClassFamilies::named_method(const Class& cls, Side side, std::stri
   const auto& methods = index(cls, side).by_name;
   const auto found = methods.find(selector);
   return found != methods.end() ? &found->second : nullptr;
+}
+
+bool ClassFamilies::is_added_to_an_unseen_class(Side side, std::string_view selector) {
+  return std::ranges::any_of(categories_, [&](const auto& extended) {
+    const Class* cls = extended.first;
+    return cls != nullptr && !cls->data && named_method(*cls, side, selector) != nullptr;
+  });
 }
 
 std::optional<Method> ClassFamilies::overridden(const Chain& chain, const Method& method) {

@@ -35,6 +35,8 @@ class ClassFamilies {
 
   /// The class's own method, if that is in a list whose names cost nothing more to read.
   const Method* named_method(const Class& cls, Side side, std::string_view selector);
+  /// Whether a category gives this method to some class that is in none of the files.
+  bool is_added_to_an_unseen_class(Side side, std::string_view selector);
   /// The nearest method that `method` overrides on the same side.
   std::optional<Method> overridden(const Chain& chain, const Method& method);
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from objcscope import gate
 from objcscope.commands.command import IMAGE, Command, Option, Question
 from objcscope.errors import Error
-from objcscope.render import findings, hooks
+from objcscope.render import contracts, findings, hooks
 from objcscope.render.page import Page, bad, bold, count, dim, folded, notable, series
 from objcscope.render.values import reference
 from objcscope.source import Path, Source
@@ -80,7 +80,7 @@ def _owners(finding: Finding) -> list[list[str]]:
     return [list(row) for row in zip_longest(finding["owners"], images, extra, fillvalue="")]
 
 
-def _finding(page: Page, finding: Finding, args: Namespace) -> None:
+def _finding(page: Page, finding: Finding, alike: list[Finding], args: Namespace) -> None:
     style = {"high": bad, "medium": notable, "low": dim}[finding["severity"]]
     times = f"  ({finding['count']:,} times)" if finding["count"] > 1 else ""
     process = f"  in {finding['process']}" if finding["process"] else ""
@@ -90,6 +90,8 @@ def _finding(page: Page, finding: Finding, args: Namespace) -> None:
         f"{bold(findings.subject(finding))}{times}{process}"
     )
     page.prose(findings.consequence(finding), 8)
+    if alike:
+        page.prose(contracts.also_lacking(alike), 8)
     chain = findings.own_chain(finding)
     if chain:
         hooks.links(page, chain, 10)
@@ -123,8 +125,8 @@ def text(page: Page, result: AuditResult, args: Namespace) -> None:
             page.prose(each, 2, 2)
         if hasattr(args, "program") and not args.allow_incomplete:
             page.paragraph("To accept an audit without them, give --allow-incomplete.")
-    for finding in result["findings"]:
-        _finding(page, finding, args)
+    for finding, *alike in contracts.grouped(result["findings"]):
+        _finding(page, finding, alike, args)
     if result["methods_without_evidence"]:
         page.paragraph(
             f"{count(result['methods_without_evidence'], 'method')} could not be checked for "

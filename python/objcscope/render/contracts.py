@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from objcscope.render import values
+from objcscope.render.page import count, folded, series
 
 if TYPE_CHECKING:
     from objcscope.results import Contract, Finding, TypeConflict
@@ -37,6 +38,23 @@ def _mismatch(finding: Finding, contract: Contract) -> str:
     harm = "a wrong value if the number is negative" if found["only_width"] else "garbage"
     advice = "" if contract["protocol"] else " If the override is an accident, rename it."
     return f"It {conflict(found, other)}. {victim} {harm}.{advice}"
+
+
+def grouped(findings: list[Finding]) -> list[list[Finding]]:
+    """All that one class lacks of one protocol is one mistake, so the text has one entry for it."""
+    groups: dict[object, list[Finding]] = {}
+    for index, each in enumerate(findings):
+        key: object = index
+        if each["kind"] == "missing-required" and each["contract"]:
+            where = each["class"], each["process"], *each["owners"], *each["images"]
+            key = where, each["contract"]["protocol"], each["confidence"]
+        groups.setdefault(key, []).append(each)
+    return list(groups.values())
+
+
+def also_lacking(others: list[Finding]) -> str:
+    names = folded([f"{values.sign(each['side'])}{each['selector']}" for each in others])
+    return f"It also lacks {count(len(others), 'other method')} of that protocol: {series(names)}."
 
 
 def _unless(finding: Finding) -> str:

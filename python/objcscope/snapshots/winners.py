@@ -99,6 +99,14 @@ class Methods:
                 reason = f"{state.title} could not read them all"
                 return self._ledger.unread(f"the methods of {cls.name}", reason)
         reparented = (old.superclass and old.superclass.partner) is not new.superclass
+        if old.saved["superclass"] == new.saved["superclass"]:  # One side may just not see it.
+            reparented &= not any(
+                self._stands_in(each.superclass, own, other)
+                for each, own, other in (
+                    (old, self._before, self._after),
+                    (new, self._after, self._before),
+                )
+            )
         if old.lists == new.lists and not reparented:
             return None
         classes = [old, new]
@@ -110,12 +118,20 @@ class Methods:
                 self._compare_method(old, new, method)
         return None
 
+    @staticmethod
+    def _stands_in(cls: Class | None, own: State, other: State) -> bool:
+        """Whether it is only the name of a class whose library the other side was given."""
+        if not cls or cls.origin != "unseen":
+            return False
+        namesakes = other.by_name.get(cls.name, [])
+        return any(each.origin == "app" and own.may_lack(each.image) for each in namesakes)
+
     def _search(self, cls: Class, method: Method, own: State, other: State) -> list[Entry] | None:
         """The winner and its rivals. None if either side may have missed one."""
         what = spelt(cls.name, method)
         entries: list[Entry] = []
         for each, entries in cls.search(method):
-            if not each.complete:
+            if not each.complete or not entries and self._stands_in(each, own, other):
                 self._ledger.unread(what, f"{own.title} could not read all of {each.name}")
                 return None
             there = each.partner.lists if each.partner else []
