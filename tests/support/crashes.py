@@ -13,6 +13,7 @@ EXPECTED = {
     "no_accessor": ("unrecognized-selector", "-setBadge: was sent to the Account"),
     "freed": ("freed-object", "-print was sent to an object that had already been freed"),
     "freed_retained": ("freed-object", "had already been freed", "Till._last"),
+    "reused": ("unrecognized-selector", "Till._last", "the memory used again for this one"),
     "pool": ("freed-object", "an autorelease pool released", "once too often"),
     "not_an_object": ("not-an-object", "-length was sent to", "which is not an object"),
     "exception": ("exception", "nothing caught NSRangeException: index 3"),
@@ -23,6 +24,7 @@ EXPECTED = {
     "null": ("other", "in crash_null"),
     "aborted": ("other", "Crashed"),
     "mutation": ("fatal-error", "A collection was changed while"),
+    "long_message": ("fatal-error", "gave up. autorelease pool page 0x8 corrupted; magic 0x1"),
     "weak_in_dealloc": ("fatal-error", "of class Listener", "stores self in a weak variable"),
 }
 WITH_ZOMBIES = {

@@ -43,12 +43,13 @@ class Inquest {
                          "AutoreleasePoolPage::releaseUntil", "CFAutoreleasePoolPop"},
                         own)
             .has_value();
-    const bool unwound = crash_.exception && crash_.exception->unwound;
-    if (!unwound) crash_.frames = own_frames(inspector_, {top_.thread, start_});
+    crash_.frames = own_frames(inspector_, {top_.thread, start_});
     if (object_) {
       crash_.object = describe(inspector_, object_->value, Expect::object);
       if (object_->is_object()) crash_.class_ = object_->name;
-      crash_.held_in = storage_of(inspector_, top_, crash_.frames, *object_);
+      const bool unwound = crash_.exception && crash_.exception->unwound;
+      crash_.held_in =
+          storage_of(inspector_, top_, unwound ? std::vector<OwnFrame>() : crash_.frames, *object_);
       if (crash_.selector) crash_.send = {*object_, *crash_.selector};
     }
     return std::move(crash_);

@@ -13,7 +13,7 @@ struct Thrown {
   std::optional<Text> reason;  ///< Its reason.
   /// Nothing caught it. Otherwise it is only now being thrown, and may yet be caught.
   bool uncaught = false;
-  /// The frames that threw it are gone, because a run loop or a queue caught it first.
+  /// The frames that threw it are gone, because it was caught and thrown again.
   bool unwound = false;
   /// For one that is unwound: the frames outside the system, as the exception recorded them.
   std::vector<OwnFrame> recorded;

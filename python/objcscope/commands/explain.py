@@ -195,9 +195,9 @@ def _origin(result: ExplainResult) -> str | None:
 
 
 def _crash(page: Page, result: ExplainResult, found: Crash) -> None:
-    crash.cause(page, found)
-    crash.place(page, found)
     lookup = result["lookup"]
+    crash.cause(page, found, lookup)
+    crash.place(page, found)
     if found["kind"] == "unrecognized-selector" and lookup:
         forwarding.why_refused(page, lookup)
     elif found["kind"] == "not-an-object" and found["selector"]:

@@ -8,11 +8,15 @@ from objcscope.render import hooks, threads, values
 from objcscope.render.page import Page, bold, count, dim, folded, series
 
 if TYPE_CHECKING:
-    from objcscope.results import Crash, Recursion, Storage, Thrown, Value
+    from objcscope.results import Crash, Recursion, Resolution, Storage, Thrown, Value
 
 _FIND_RELEASE = (
     "To find the release that was one too many, run again, stop while the object is alive, and use "
     "`objc trace start retain OBJECT`."
+)
+_MAKE_WEAK = (
+    "Make that reference weak, or clear it before the object is freed. If the object should still "
+    "be alive, `objc trace start retain OBJECT` shows who releases it."
 )
 # Part of each of libobjc's messages, and what it means.
 _FATAL_ERRORS = (
@@ -155,7 +159,8 @@ def headline(crash: Crash) -> str:
         victim = f"an object that had already been freed, {where} {info['raw']}"
         return f"{_crashed(crash)}: {_use_of_freed(crash, victim)}"
     if kind == "not-an-object" and info:
-        victim = f"{values.value(info)}, which is not an object"
+        what = info["raw"] if info["kind"] == "integer" else values.value(info)
+        victim = f"{what}, which is not an object"
         if crash["in_pool_drain"]:
             victim = f"{info['raw']}, which is no longer an object"
         return f"Crashed: {_use_of_freed(crash, victim)}"
@@ -195,38 +200,40 @@ def _why_dangling(storage: Storage) -> str:
     }.get(storage["ownership"] or "", "")
 
 
-def _source(page: Page, crash: Crash) -> None:
+def _source(page: Page, crash: Crash, wrong_class: bool) -> None:
     if not crash["held_in"]:
         return
     first, *others = crash["held_in"]
     came = "came" if first["mismatch"] else "probably came"
-    text = f"It {came} from {_place(first)}{_declared(first)}."
+    subject = "The object" if crash["kind"] == "fatal-error" else "It"
+    text = f"{subject} {came} from {_place(first)}{_declared(first)}."
     info = crash["object"]
     if crash["kind"] in ("zombie", "freed-object") and not crash["in_pool_drain"]:
         text += _why_dangling(first)
     elif (
-        first["mismatch"]
+        (first["mismatch"] or wrong_class)
         and first["ownership"] in ("unretained", "unknown")
         and info
         and not info["tagged"]
     ):
         text += (
-            " That reference may not retain its object, so the one that it held may have been "
-            "freed, and the memory used again for this one."
+            f" That reference {'does' if first['ownership'] == 'unretained' else 'may'} not retain "
+            "its object, so the one that it held may have been freed, and the memory used again "
+            "for this one."
         )
     if others:
         text += f" It is also in {series(folded([*map(_place, others)], 3))}."
     page.prose(text)
 
 
-def cause(page: Page, crash: Crash) -> None:
+def cause(page: Page, crash: Crash, lookup: Resolution | None) -> None:
     """The first lines, which stand on their own."""
     page.prose(bold(headline(crash)))
     if crash["kind"] == "fatal-error":
         last = crash["messages"][-1] if crash["messages"] else ""
         page.prose(next((advice for part, advice in _FATAL_ERRORS if part in last), ""))
-    else:
-        _source(page, crash)
+    hints = lookup["hints"] if lookup and crash["kind"] == "unrecognized-selector" else None
+    _source(page, crash, hints is not None and hints["cause"] == "wrong-class")
 
 
 def place(page: Page, crash: Crash) -> None:
@@ -238,8 +245,10 @@ def place(page: Page, crash: Crash) -> None:
     if crash["kind"] == "recursion" and recursion and recursion["cycle"]:
         frames = recursion["cycle"]
         title = f"Thread {crash['thread']} repeats {count(len(frames), 'call')}:"
-    elif thrown and thrown["unwound"]:
+    elif thrown and thrown["recorded"]:
         frames, title = thrown["recorded"], "Your code, as the exception recorded it:"
+    elif thrown and thrown["unwound"]:
+        title = "Your code, where the exception was thrown again:"
     if frames:
         page.paragraph(title)
         page.table([f"#{each['frame']}", threads.frame(each)] for each in frames)
@@ -249,16 +258,20 @@ def place(page: Page, crash: Crash) -> None:
 
 def next_steps(page: Page, crash: Crash) -> None:
     thrown, kind = crash["exception"], crash["kind"]
-    if kind == "fatal-error" and crash["messages"][:-1]:
+    earlier = [line for line in crash["messages"] if line != crash["messages"][-1]]
+    if kind == "fatal-error" and earlier:
         page.paragraph("Before that, the runtime noted:")
-        for line in crash["messages"][:-1]:
+        for line in earlier:
             page.prose(dim(line), 2, 2)
     if thrown and thrown["unwound"]:
         page.paragraph(
-            "The frames that threw are gone, because a run loop or a queue caught the exception "
-            "first. To see their variables, run again with a breakpoint on objc_exception_throw."
+            "The frames that threw are gone, because a run loop, a queue or an @finally caught the "
+            "exception first. To see their variables, run again with a breakpoint on "
+            "objc_exception_throw."
         )
+    unretained = any(each["ownership"] == "unretained" for each in crash["held_in"][:1])
+    advice = _MAKE_WEAK if unretained and not crash["in_pool_drain"] else _FIND_RELEASE
     if kind == "zombie":
-        page.paragraph(_FIND_RELEASE)
-    elif kind == "freed-object" or crash["in_pool_drain"]:
-        page.paragraph(f"Run with NSZombieEnabled=YES to learn its class. {_FIND_RELEASE}")
+        page.paragraph(advice)
+    elif kind == "freed-object" or (crash["in_pool_drain"] and kind in ("not-an-object", "other")):
+        page.paragraph(f"Run with NSZombieEnabled=YES to learn its class. {advice}")
