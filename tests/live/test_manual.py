@@ -22,7 +22,9 @@ def run(source, stop, transcript):
         session.command(f"breakpoint set --file {source} --line {number}")
         session.resume()
         commands = re.findall(r"^\(lldb\) (.*)", transcript, re.MULTILINE)
-        return "\n".join(f"(lldb) {each}\n{session.command(each)}" for each in commands)
+        said = [(each, session.command(each)) for each in commands]
+    # What LLDB says after a step is left out: it has the process's id, and is no part of the story.
+    return "\n".join(f"(lldb) {each}" + f"\n{text}" * (each != "next") for each, text in said)
 
 
 def essence(transcript):
