@@ -57,7 +57,15 @@ def _behaviour(page: Page, change: Change) -> None:
         [was, change["before"] or "none", change["before_image"] or ""],
         [now, change["after"] or "none", change["after_image"] or ""],
     ]
-    page.table(rows, widest=60)
+    if change["kind"] == "reswizzled" and any(" → " in text for _, text, _ in rows):
+        # A whole chain, whose links may each be in another image.
+        page.table(
+            [label if index == 0 else "", f"{index + 1}.", link]
+            for label, text, _ in rows
+            for index, link in enumerate(text.split(" → "))
+        )
+    else:
+        page.table(rows, widest=60)
     if heirs := change["subclasses"]:
         verb = "inherits" if len(heirs) == 1 else "inherit"
         page.prose(f"{series(folded(heirs))} {verb} this.", 2)

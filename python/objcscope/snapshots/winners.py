@@ -173,7 +173,7 @@ class Methods:
             kind, before, after, certain = swizzle
             if not all(each.swizzle["keeps_link"] for each in (was, now) if each.swizzle):
                 report(kind, before, after, certain)
-            elif before != after:
+            elif _runs(was, method) != _runs(now, method):  # Later links are the hooked method's.
                 report("hook-entry", before, after, certain)
         moved_with_class = (was.image, now.image) == (was.cls.image, now.cls.image)
         is_renamed = None not in (was.owner, now.owner) and not _categories(was) & _categories(now)
