@@ -9,7 +9,6 @@ namespace objcscope {
 namespace {
 
 constexpr size_t kMostWays = 100;
-constexpr size_t kMostObjects = 1000;
 
 struct Group {
   uint32_t nearest = kNone;  // The one with the shortest way.
@@ -88,7 +87,7 @@ class Explainer {
   }
 
   void run() {
-    result_.referrers = referrers_of(heap_, in_question_, result_.address ? kMostObjects : 1);
+    result_.referrers = referrers_of(heap_, in_question_, result_.address ? kMostListed : 1);
     add_paths();
     add_leaks();
     result_.cycles = cycles_.through([&](uint32_t from, const Arc&) { return in_question_[from]; });
@@ -118,7 +117,7 @@ class Explainer {
                   namer_.name(heap_.steps(arcs), kMostEdges),
                   end.shape->name,
                   end.address};
-      for (size_t n = 0; n < std::min(group.nodes.size(), kMostObjects); ++n)
+      for (size_t n = 0; n < std::min(group.nodes.size(), kMostListed); ++n)
         way.objects.emplace_back(heap_.heap[group.nodes[n]].address);
       add(std::move(way), start);
     }

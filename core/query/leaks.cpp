@@ -3,7 +3,6 @@
 namespace objcscope {
 
 LeaksResult query_leaks(Inspector& inspector, bool system) {
-  constexpr uint64_t kMostObjects = 1000;
   HeapGraph heap(inspector);
   RetainCycles cycles(heap);
   LeaksResult result{heap.result()};
@@ -15,11 +14,11 @@ LeaksResult query_leaks(Inspector& inspector, bool system) {
     result.objects_checked += heap.heap.shape(node).is_object() ? 1 : 0;
   if (!heap.is_whole) return result;
   const auto is_lost = [&](uint32_t node) { return heap.reach[node] == Reach::none; };
-  result.unreachable = census(inspector, heap.heap, is_lost, kMostObjects);
+  result.unreachable = census(inspector, heap.heap, is_lost, kMostListed);
   const Tree held = grow_from_cycles(heap, cycles);
   result.unexplained = census(
       inspector, heap.heap, [&](uint32_t node) { return is_lost(node) && !held.contains(node); },
-      kMostObjects);
+      kMostListed);
   return result;
 }
 

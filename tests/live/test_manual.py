@@ -33,7 +33,9 @@ def essence(transcript):
     return [" ".join(line.split()) for line in masked.splitlines()]
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md", "docs/tour.md", "docs/crashes.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "README.zh-CN.md", "docs/tour.md", "docs/crashes.md"]
+)
 def test_transcripts(page):
     path = REPO / page
     written = path.read_text(encoding="utf-8")

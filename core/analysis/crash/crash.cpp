@@ -17,6 +17,12 @@ bool is_fatal(std::string_view signal) {
              : !signal.empty();
 }
 
+// The app may have a function such as abort_upload.
+bool is_abort(std::string_view function) {
+  return function == "abort" || function == "abort_message" || function == "abort_report_np" ||
+         function.starts_with("abort_with_reason") || function.starts_with("abort_with_payload");
+}
+
 class Inquest {
  public:
   Inquest(Inspector& inspector, uint32_t thread, bool signal_unknown)
@@ -25,7 +31,9 @@ class Inquest {
     has_fatal_signal_ = is_fatal(signal);
     if (has_fatal_signal_) crash_.signal = signal;
     may_be_dead_ = has_fatal_signal_ || signal_unknown;
-    aborts_ = top_.last_named({"abort"}, kAbortDepth);
+    for (uint32_t index = 0; index < std::min(top_.size(), kAbortDepth); ++index) {
+      if (is_abort(top_.name(index))) aborts_ = index;
+    }
   }
 
   std::optional<Crash> hold() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/values/receiver.h"
 #include "libclosure/Block_layout.h"
 #include "objc4/AutoreleasePoolPage.h"
 #include "objc4/isa_t.h"
@@ -58,7 +59,7 @@ Classifier::Known* Classifier::class_of(uint64_t first_word, bool allocated) {
   if (cls == nullptr || cls->is_meta() || cls->is_stub || cls->is_unbuilt) return nullptr;
   const Receiver instance{.kind = ReceiverKind::instance, .name = cls->name};
   known.is_block = is_block(instance);
-  known.is_zombie = cls->name.starts_with("_NSZombie_");
+  known.is_zombie = cls->name.starts_with(kZombiePrefix);
   // Swift and the blocks runtime make instances without telling objc4.
   if (!cls->data->rw && !cls->data->is_swift && !known.is_block) return nullptr;
   known.shape = &shapes_.of_class(*cls);

@@ -7,6 +7,9 @@
 
 namespace objcscope {
 
+/// How many addresses an answer lists for one class, path or cycle.
+inline constexpr size_t kMostListed = 1000;
+
 /// What every answer about the heap starts with.
 struct HeapResult {
   /// False if the allocator could not be decoded, so that objects were sought by their isas. Some

@@ -6,8 +6,6 @@
 namespace objcscope {
 namespace {
 
-constexpr size_t kMostObjects = 1000;
-
 bool has_any(std::string name, std::initializer_list<std::string_view> parts) {
   for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return std::ranges::any_of(parts, [&](auto part) { return name.find(part) != name.npos; });
@@ -120,7 +118,7 @@ void RetainCycles::add(const Knots& knots, const ArcTest& wanted, std::vector<bo
     cycle.count = group.knots.size();
     for (const uint32_t knot : group.knots) {
       cycle.object_count += sizes[knot];
-      for (uint32_t at = knot; at != kNone && cycle.objects.size() < kMostObjects; at = next[at]) {
+      for (uint32_t at = knot; at != kNone && cycle.objects.size() < kMostListed; at = next[at]) {
         if (heap_.heap.shape(at).is_object()) cycle.objects.emplace_back(heap_.heap[at].address);
       }
     }

@@ -9,8 +9,6 @@
 namespace objcscope {
 namespace {
 
-constexpr std::string_view kZombiePrefix = "_NSZombie_";
-
 Receiver invalid(uint64_t value, ReceiverProblem problem) {
   return {.value = value, .kind = ReceiverKind::invalid, .problem = problem};
 }

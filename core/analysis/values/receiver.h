@@ -5,6 +5,9 @@
 
 namespace objcscope {
 
+/// A zombie's class has this before the name of the class that it had.
+inline constexpr std::string_view kZombiePrefix = "_NSZombie_";
+
 OBJCSCOPE_ENUM(ReceiverKind, nil, instance, class_, metaclass, tagged, zombie, invalid)
 OBJCSCOPE_ENUM(ReceiverProblem, unreadable, misaligned, null_isa, isa_not_a_class, unknown_tag,
                unsigned_isa)

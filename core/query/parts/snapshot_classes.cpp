@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/methods/root_initialize.h"
+#include "analysis/values/receiver.h"
 #include "query/parts/snapshot_swizzles.h"
 
 namespace objcscope {
@@ -70,7 +71,7 @@ class ClassSaver {
 
   // The system makes classes of its own all the time, for KVO, XPC and zombies.
   bool is_apps_run_time_class(const Class& cls) {
-    if (cls.name.starts_with("_NSZombie_")) return false;
+    if (cls.name.starts_with(kZombiePrefix)) return false;
     const auto levels = inspector_.classes.chain(cls, Side::instance).levels;
     if (std::ranges::any_of(levels, [&](const Level& l) { return scope_.is_own(l.cls->image); }))
       return true;
