@@ -1,7 +1,9 @@
 """The tree of subclasses, and why a class is realized."""
 
+import subprocess
+
 from objcscope.api import Scope
-from support.debuggers import debug
+from support.debuggers import OBJCSCOPE, debug
 from support.macho_cores import as_macho
 from support.programs import Variant, build, image
 
@@ -58,10 +60,14 @@ def test_in_a_process():
 
 
 def test_in_files():
-    scope = Scope.from_files(build(FAMILY, as_macho(Variant(arch="x86_64"))).path)
+    path = build(FAMILY, as_macho(Variant(arch="x86_64"))).path
+    scope = Scope.from_files(path)
     assert {name: causes(scope.class_(name)) for name in AT_LAUNCH} == AT_LAUNCH
     below = {"Round": "Shape", "Circle": "Round", "Oval": "Round", "Square": "Shape"}
     assert superclasses(scope.classes(subclasses_of="Shape")) == below
     # The superclass need not be in the files, and a pattern keeps the way down to what matches.
     narrowed = superclasses(scope.classes("Ov*", subclasses_of="NSObject"))
     assert narrowed == {"Shape": "NSObject", "Round": "Shape", "Oval": "Round"}
+    words = ["classes", "NSObject", "--subclasses", "--file", path]
+    lines = subprocess.check_output([OBJCSCOPE, *words], text=True).splitlines()
+    assert lines[2] == "  NSObject" and any("is not in these files" in each for each in lines)

@@ -55,19 +55,26 @@ def _branches(depths: list[int]) -> list[str]:
 def _tree(page: Page, result: ClassesResult, args: Namespace) -> None:
     tree, below = result["tree"], result["classes"] + result["generics"]
     name, where = tree[0]["name"], f" in {args.image}" if args.image else ""
+    unseen = result["prediction"] and tree[0]["image"] is None
     if not below:
         whole = all(each["kind"] == "caution" for each in result["warnings"])
         sought = " in these files" if result["prediction"] and not where else where
         page.prose(bold(f"{name} has no subclass{sought}{'' if whole else ' that could be read'}."))
-        return
-    realized = sum(each["realized"] for each in below)
-    number = count(len(below), "subclass", "subclasses")
-    page.prose(bold(f"{name} has {number}{where}, {realized:,} realized"))
-    page.gap()
-    page.table(
-        [branch + each["name"], *_columns(each)]
-        for branch, each in zip(_branches([each["depth"] for each in tree]), tree)
-    )
+    else:
+        realized = sum(each["realized"] for each in below)
+        number = count(len(below), "subclass", "subclasses")
+        page.prose(bold(f"{name} has {number}{where}, {realized:,} realized"))
+        page.gap()
+        branches = _branches([each["depth"] for each in tree])
+        rows = [[branch + each["name"], *_columns(each)] for branch, each in zip(branches, tree)]
+        if unseen:
+            rows[0][1:] = [""] * len(rows[0][1:])
+        page.table(rows)
+    if unseen:
+        page.paragraph(
+            f"{name} is not in these files, so this leaves out any class that inherits from it "
+            "through another class that is not. The running app has them all."
+        )
     page.narrow(len(tree), "give -m IMAGE")
 
 
