@@ -278,6 +278,7 @@ class Live(ABC):
         self._groups: list[Group] = []
         self._places: dict[int, Place] = {}
         self.clock = StopClock()
+        self.runs_ended = 0
 
     def group(self, on_end: Callable[[Ending, str], None] | None = None) -> Group:
         """`on_end` is told why the group ended and, after a failure, what went wrong."""
@@ -288,6 +289,7 @@ class Live(ABC):
         self._groups.remove(group)
 
     def process_ended(self) -> None:
+        self.runs_ended += 1
         self._places.clear()
         self.clock.note_pause()
         for group in list(self._groups):
@@ -314,6 +316,13 @@ class Live(ABC):
     @abstractmethod
     def tell(self, line: str) -> None:
         """Prints on the debugger's console, outside any command."""
+
+    @abstractmethod
+    def stubs(self, image: str, name: str) -> list[int] | None:
+        """The stubs through which the image at that path calls another's function.
+
+        Empty if it does not import the function, and None if it may call it in some other way.
+        """
 
     @abstractmethod
     def _look_up(self, address: int) -> Place: ...

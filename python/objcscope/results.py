@@ -242,6 +242,7 @@ HookLink = TypedDict(
         "cmd": Optional[str],
         "block": bool,
         "system": bool,
+        "event": Optional[int],
     },
 )
 
@@ -264,6 +265,15 @@ Harm = Literal[
     "undone",
 ]
 
+CitedEvent = TypedDict(
+    "CitedEvent",
+    {
+        "number": int,
+        "description": str,
+        "caller": str,
+    },
+)
+
 HookChain = TypedDict(
     "HookChain",
     {
@@ -283,6 +293,7 @@ HookChain = TypedDict(
         "harm_is_doubtful": bool,
         "harmed_link": Optional[int],
         "meant_for": Optional[str],
+        "events": list[CitedEvent],
     },
 )
 

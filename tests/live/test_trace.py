@@ -1,24 +1,28 @@
 """`objc trace` agrees with what the program says it did, and leaves nothing behind."""
 
 import json
+import re
+import subprocess
 import time
 
 import pytest
 
 from support.debuggers import debug, debugger
-from support.matrix import column
+from support.matrix import CPUS, column
 from support.points import count_points
 from support.programs import Variant, build, image
 
 KIT = image("trace", "Kit", name="libKit.so")
+SYSTEM = image("trace", "System", name="libobjc.system.so")
 APP = image(
     "trace",
     links=[
         image("trace", "Stats", "-O2", "-fno-omit-frame-pointer", name="libStats.so", links=[KIT]),
         image("trace", "Watch", name="libWatch.so", links=[KIT]),
+        SYSTEM,
         KIT,
     ],
-    opens=[image("trace", "Plugin", name="libPlugin.so", links=[KIT])],
+    opens=[image("trace", "Plugin", "-fno-plt", name="libPlugin.so", links=[KIT])],
 )
 EVERY_KIND = "load initialize swizzle category assoc"
 
@@ -33,6 +37,8 @@ def code(change):
 
 def check_launch(result, output):
     loads, initializes = of_kind(result, "load"), of_kind(result, "initialize")
+    # Under qemu the C library is in a sysroot, which is not known for the system's.
+    loads = [each for each in loads if ".so." not in each["image"]]
     assert column(loads, "description") == output.values("load")
     assert [f"{each['class']} +[{each['owner']} initialize]" for each in initializes] == (
         output.values("initialize")
@@ -62,8 +68,8 @@ def check_changes(result, output):
     ] == [
         ("Screen", "appear", "-[Screen appear]", "-[Screen(Stats) stats_appear]"),
         ("Screen", "appear", "-[Screen(Stats) stats_appear]", "watch_appear"),
-        ("Home", "pay", "-[Home pay]", "-[Home logged_pay]"),
-        ("Home", "pay", "-[Home logged_pay]", "-[Home pay]"),
+        ("Home", "pay", "-[Home pay]", "-[Home(Logging) logged_pay]"),
+        ("Home", "pay", "-[Home(Logging) logged_pay]", "-[Home pay]"),
         ("Home", "refund", None, "first"),
         ("Home", "refund", "first", "second"),
         ("Home", "refund", "second", "first"),
@@ -73,14 +79,17 @@ def check_changes(result, output):
     assert (swizzles[-1]["before"], swizzles[-1]["after"]) == (["Home"], ["Screen"])
 
     attached = [each for each in of_kind(result, "category") if each["side"] == "instance"]
+    attached = [each for each in attached if each["class"] == "Screen"]
     assert [(each["before"], each["after"]) for each in attached] == [
         (["Screen"], ["Screen(Stats)", "Screen"]),
         (["Screen(Stats)", "Screen"], ["Screen(Plugin)", "Screen(Stats)", "Screen"]),
     ]
     (home,) = output.values("home")
+    *in_main, from_plugin, after_plugin = of_kind(result, "assoc")
+    assert (from_plugin["image"], after_plugin["image"]) == ("libPlugin.so", "main")
     assert [
         (each["action"], each["object"], each["key_name"], each["policy"], each["caller"]["symbol"])
-        for each in of_kind(result, "assoc")
+        for each in in_main
     ] == [
         ("set", home, "&kBadge", "RETAIN", "main"),
         ("remove", home, "&kBadge", None, "main"),
@@ -112,9 +121,15 @@ def test_every_kind_from_launch_to_exit(setup):
         assert column(slices, "name") == column(result["events"], "description")
         for event, piece in zip(result["events"], slices):
             assert piece["ph"] == ("i" if event["seconds"] is None else "X")
-            outer = slices[(event["parent"] or event["number"]) - 1]
-            assert outer["ts"] <= piece["ts"]
-            assert piece["ts"] + piece.get("dur", 0) <= outer["ts"] + outer.get("dur", 0)
+            # Perfetto nests by time alone, so the innermost slice around it must be its parent.
+            begin, end = piece["ts"], piece["ts"] + piece.get("dur", 0)
+            around = [
+                number
+                for number, each in enumerate(slices, 1)
+                if each is not piece and each["ts"] <= begin <= each["ts"] + each.get("dur", 0)
+            ]
+            assert max(around, default=None) == event["parent"]
+            assert all(end < slices[n - 1]["ts"] + slices[n - 1]["dur"] for n in around)
 
 
 @pytest.mark.parametrize("host", ["lldb", "gdb"])
@@ -139,10 +154,61 @@ def test_the_users_own_stops_and_steps(host):
         assert count_points(session) == 1
 
         session.objc("trace start assoc --limit 3")
-        session.run_to("end")
+        session.run_to("opening")
         result = session.objc("trace show")
         assert column(result["events"], "number") == [5, 6, 7] and result["dropped"] == 4
+        assert session.output.values("system") and result["left_out"] == 0  # It cost no stop.
         assert "overflowed" in result["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize("host", ["lldb", "gdb"])
+def test_swizzles_and_the_audit_cite_events_of_this_run(host):
+    def answers():
+        chains = {each["selector"]: each for each in session.objc("swizzles")["chains"]}
+        (undone,) = (each for each in session.objc("audit")["findings"] if each["harm"])
+        return chains["appear"], undone
+
+    with debug(build(APP), host) as session:
+        session.objc("trace start swizzle")
+        session.run_to("end")
+        stats, watch, first, second = column(session.objc("trace stop")["events"], "number")[:4]
+        appear, undone = answers()
+        assert column(appear["events"], "number") == [stats, watch]
+        assert column(appear["links"], "event") == [None, watch, None]
+        assert all(column(appear["links"], "certain"))
+        assert column(undone["chain"]["events"], "number") == [first, second]
+        assert (undone["severity"], undone["chain"]["harm_is_doubtful"]) == ("high", False)
+        text = session.text("swizzles")
+        assert f"kept in original (event {watch})" in text and "inferred" not in text
+        assert f"undoes event {first}" in " ".join(session.text("audit").split())
+
+        session.command("kill")
+        session._started = False
+        session.run_to("end")
+        appear, undone = answers()
+        assert appear["events"] == [] and not appear["links"][1]["certain"]
+        assert (undone["severity"], undone["chain"]["harm_is_doubtful"]) == ("medium", True)
+
+
+@pytest.mark.parametrize("host", ["lldb", "gdb"])
+def test_a_failure_or_a_new_run_ends_the_trace(host):
+    python = "python" if host == "gdb" else "script"
+    with debug(build(APP), host) as session:
+        session.run_to("loading")
+        session.objc("trace start swizzle")
+        session.command(f"{python} import objcscope.tracing.names as n; n.Names.code = None")
+        session.run_to("opening")
+        result = session.objc("trace show")
+        assert result["state"] == "failed" and "ended early" in result["warnings"][0]["message"]
+        assert count_points(session) == 1
+
+        session.objc("trace start assoc load")
+        session.command("kill")
+        session._started = False
+        session.run_to("launched")
+        assert count_points(session) == 1
+        result = session.objc("trace show")
+        assert (result["state"], result["events"]) == ("exited", [])
 
 
 def test_in_asynchronous_mode():
@@ -153,7 +219,7 @@ def test_in_asynchronous_mode():
         session.resume()
         deadline = time.monotonic() + 120
         while (result := session.objc("trace show"))["state"] != "exited":
-            assert result["state"] != "failed" and time.monotonic() < deadline
+            assert result["state"] != "failed" and time.monotonic() < deadline, session.log
             time.sleep(0.3)
         check_launch(result, session.output)
         check_changes(result, session.output)
@@ -175,12 +241,13 @@ def test_a_stripped_libobjc_says_what_cannot_be_traced():
 def test_filters_and_the_system():
     with debug(build(APP), "gdb") as session:
         session.objc("trace start load swizzle -m libWatch")
-        session.objc("trace start initialize --system")
-        session.objc("trace start assoc -m libAbsent")
+        session.objc("trace start initialize assoc --system")
+        session.objc("trace start category -m libAbsent")
         session.finish()
         result = session.objc("trace show")
         assert column(of_kind(result, "load"), "owner") == ["Watch", "watch_start"]
         assert column(of_kind(result, "swizzle"), "image") == ["libWatch.so"]
+        assert "libobjc.system.so" in column(of_kind(result, "assoc"), "image")
         assert {"NSObject", "Screen", "Home"} <= set(column(of_kind(result, "initialize"), "class"))
         assert column(result["warnings"], "message") == [
             "no image that was loaded matches 'libAbsent'"
@@ -203,3 +270,21 @@ def test_bad_input():
         }.items():
             assert words in session.error(f"trace {line}")
         assert count_points(session) == 0
+
+
+@pytest.mark.parametrize("arch", CPUS)
+def test_lldb_finds_the_stubs_of_a_mach_o_file(arch):
+    """No Mach-O program runs under a debugger here, and a stub that is missed loses events."""
+    program = build(SYSTEM, Variant(arch=arch, format="macho"))
+    listing = subprocess.check_output(["llvm-otool-19", "-Iv", program.path], text=True)
+    expected = re.search(r"^(0x\w+) +\d+ _object_setClass$", listing, re.MULTILINE)[1]
+    with debugger("lldb") as session:
+        session.command(f"target create {program.path}")
+        session.command(
+            "script from objcscope.hosts.lldb_stubs import Stubs; "
+            "stubs = Stubs(lldb.debugger.GetSelectedTarget().modules[0]); "
+            "found = [each.GetFileAddress() for each in stubs.of('object_setClass')]; "
+            "others = map(stubs.of, ('imp_removeBlock', 'objc_removeAssociatedObjects')); "
+            "print([found, *others], file=open('stubs', 'w'), flush=True)"
+        )
+        assert (session.folder / "stubs").read_text() == f"[[{int(expected, 16)}], [], None]\n"

@@ -12,6 +12,14 @@ OBJCSCOPE_ENUM(ChainEnd, original, unknown, stops, null_pointer, unrecognized, l
 OBJCSCOPE_ENUM(Harm, loop, reaches_superclass, unrecognized, renamed_cmd, misforwarded, cuts_off,
                undone)
 
+/// A swizzle that `objc trace` recorded in this process.
+struct CitedEvent {
+  uint64_t number;          ///< As in `objc trace show`.
+  std::string description;  ///< What happened, as it is printed.
+  std::string caller;       ///< The code that did it, with its library and line.
+  OBJCSCOPE_FIELDS(CitedEvent, number, description, caller)
+};
+
 /// One function that a hooked message passes through.
 struct HookLink {
   /// The function, or in a stripped binary the method that was compiled with this code.
@@ -28,8 +36,10 @@ struct HookLink {
   std::optional<std::string> cmd;  ///< The `_cmd` that it runs with, if that is known.
   bool block = false;              ///< It was installed with `imp_implementationWithBlock`.
   bool system = false;
+  /// The recorded event that makes it `certain`: there the link before took this one's place.
+  std::optional<uint64_t> event;
   OBJCSCOPE_FIELDS(HookLink, symbol, image, certain, address, offset, role, route, through, cmd,
-                   block, system)
+                   block, system, event)
 };
 
 /// The code that runs for one hooked method.
@@ -57,9 +67,10 @@ struct HookChain {
   std::optional<size_t> harmed_link;  ///< The index of the link that `harm` is about.
   /// For `reaches-superclass`: the subclass that the hook was written for.
   std::optional<std::string> meant_for;
+  std::vector<CitedEvent> events;  ///< The latest changes to the method, if a trace saw them.
   OBJCSCOPE_FIELDS(HookChain, class_, side, selector, reaches_original, links, end, end_through,
                    loops_to, hooked_in, subclass_of, original, lost_hooks, harm, harm_is_doubtful,
-                   harmed_link, meant_for)
+                   harmed_link, meant_for, events)
 };
 
 }  // namespace objcscope

@@ -42,7 +42,12 @@ def call(
     from objcscope.baseline import Baseline
 
     known = Baseline.read(baseline) if baseline is not None else None
-    return gate.judge(scope.ask_each_process(COMMAND, image, system, heap), known)
+    result = scope.ask_each_process(COMMAND, image, system, heap)
+    if any(each["chain"] for each in result["findings"]):
+        from objcscope.tracing.citations import cite_in_findings
+
+        cite_in_findings(scope, COMMAND, result["findings"])
+    return gate.judge(result, known)
 
 
 def _query(scope: Source, args: Namespace) -> AuditResult:
@@ -95,6 +100,7 @@ def _finding(page: Page, finding: Finding, alike: list[Finding], args: Namespace
     chain = findings.own_chain(finding)
     if chain:
         hooks.links(page, chain, 10)
+        hooks.events(page, chain, 8)
     elif not finding["association"]:
         rows = list(_steps(finding["edges"])) or _owners(finding)
         if len(rows) > _MOST_ROWS:

@@ -30,7 +30,12 @@ def call(
     Example:
         harmful = [each["selector"] for each in scope.swizzles()["chains"] if each["harm"]]
     """
-    return scope.ask(COMMAND, as_class(cls), selector, image, system)
+    result: SwizzlesResult = scope.ask(COMMAND, as_class(cls), selector, image, system)
+    if result["chains"]:
+        from objcscope.tracing.citations import cite_in_chains
+
+        cite_in_chains(scope, COMMAND, result["chains"])
+    return result
 
 
 def _chain(page: Page, chain: HookChain) -> None:
@@ -39,6 +44,7 @@ def _chain(page: Page, chain: HookChain) -> None:
     page.gap()
     hooks.links(page, chain)
     hooks.place(page, chain)
+    hooks.events(page, chain)
 
 
 def _overview(chains: list[HookChain]) -> str:

@@ -109,7 +109,8 @@ def _events(page: Page, result: TraceResult, args: Namespace) -> None:
         page.paragraph(bold(f"The log has {series(empty)}."))
     filters = result["filters"]
     notes = [f"It was started with {' '.join(filters)}."] if filters else []
-    if not any(each.startswith(("--system", "--image")) for each in filters):
+    has_system = any(each.startswith(("--system", "--image")) for each in filters)
+    if not has_system and result["kinds"] != ["retain"]:
         notes.append("The system's libraries are left out; start with --system for those.")
     if any(each["seconds"] is not None for each in result["events"]):
         overhead = duration(result["stop_seconds"])

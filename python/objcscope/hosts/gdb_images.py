@@ -115,6 +115,13 @@ class Symbols:
             self._tables[path] = _symbol_table(path)
         return [int(address, 16) for address in self._tables[path].get(name, ())]
 
+    def stubs(self, path: str, name: str) -> list[int] | None:
+        """None if the file has the name, but no stub for it."""
+        if not _may_define(path, name):
+            return []
+        self.find(path, name)  # It reads the table, which alone has the stubs' names.
+        return self.find(path, f"{name}@plt") or None
+
     def functions(self, path: str, name: str) -> list[int]:
         """Also those of C++ that have this name and are in no namespace."""
         found = self.find(path, name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from objcscope.hosts import gdb_images, gdb_target
 # What both CPUs usually have. GDB accepts more, and then refuses to let the app continue.
 _MOST_WATCHPOINTS = 4
 _WATCHPOINTS = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT)
+_MANGLED = re.compile(r"_Z\w+", re.ASCII)
 
 _lives: dict[int, GdbLive] = {}
 _actions: list[Callable[[], None]] = []
@@ -203,6 +205,11 @@ class GdbLive(Live):
     def tell(self, line: str) -> None:
         gdb.write(f"{line}\n", gdb.STDERR)
 
+    def stubs(self, image: str, name: str) -> list[int] | None:
+        if image.startswith("system-supplied DSO"):  # The kernel's, which calls nothing.
+            return []
+        return self.symbols.stubs(image, name) if os.path.isfile(image) else None
+
     def _look_up(self, address: int) -> Place:
         host = gdb_target.GdbHost(self.arch)
         symbol, image, line = host.symbol_at(address), host.image_at(address), None
@@ -211,6 +218,9 @@ class GdbLive(Live):
             if found.symtab is not None and found.line:
                 line = f"{os.path.basename(found.symtab.filename)}:{found.line}"
         name = symbol[0] if symbol else ""
+        if _MANGLED.fullmatch(name):
+            with contextlib.suppress(gdb.error):
+                name = gdb.execute(f"demangle -l c++ {name}", to_string=True).strip()
         path = None if image is None else host.images()[image][0]
         return Place(name.removesuffix("@plt") or None, path, line, name.endswith("@plt"))
 

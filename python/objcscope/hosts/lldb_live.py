@@ -13,6 +13,7 @@ from objcscope.api import Scope
 from objcscope.breakpoints import Callback, Group, Hit, Live, Place, Point
 from objcscope.errors import Error
 from objcscope.hosts import lldb_memory, lldb_target
+from objcscope.hosts.lldb_stubs import Stubs
 
 # LLDB cannot give a breakpoint a script callback from inside another. It can give it a name, and
 # with the name goes the callback. The first name also keeps it out of `breakpoint list`, and safe
@@ -38,11 +39,11 @@ _lives: list[LldbLive] = []
 
 
 class _Hit(Hit):
-    def __init__(self, live: LldbLive, frame: Any) -> None:
+    def __init__(self, live: LldbLive, frame: Any, pc: int) -> None:
         self.live = live
         self._frame = frame
         self.thread = frame.GetThread().GetIndexID()
-        self.pc = frame.GetPC()
+        self.pc = pc
 
     @cached_property
     def _general(self) -> Any:
@@ -128,6 +129,7 @@ class LldbLive(Live):
         self._stop = 0
         self.must_step: set[int] = set()
         self._sentinels: list[Point] = []
+        self._stubs: dict[str, Stubs] = {}
         self._run_command("script import objcscope")  # Callbacks are found among LLDB's names.
         for name in (_HIDDEN, _VISIBLE):
             options = lldb.SBBreakpointName(target, name)
@@ -147,6 +149,7 @@ class LldbLive(Live):
         """Given the process if it is alive, else None. Ends what belonged to an earlier one."""
         run = None if process is None else process.GetUniqueID()
         if run != self._run:
+            self._stubs.clear()
             ended, self._run, self._process = self._run is not None, run, process
             if ended:
                 self.process_ended()
@@ -190,6 +193,17 @@ class LldbLive(Live):
         console = self.target.GetDebugger().GetErrorFile()
         console.Write(f"{line}\n".encode())
         console.Flush()
+
+    def stubs(self, image: str, name: str) -> list[int] | None:
+        if image not in self._stubs:
+            modules = self.target.module_iter()
+            module = next((m for m in modules if m.GetPlatformFileSpec().fullpath == image), None)
+            if module is None:
+                return None
+            self._stubs[image] = Stubs(module)
+        stubs = self._stubs[image].of(name)
+        found = [each.GetLoadAddress(self.target) for each in stubs or []]
+        return None if stubs is None or lldb.LLDB_INVALID_ADDRESS in found else found
 
     def _look_up(self, address: int) -> Place:
         found = self.target.ResolveLoadAddress(address)
@@ -263,7 +277,7 @@ class LldbLive(Live):
         return _Watchpoint(self, made, callback)
 
 
-def _dispatch(frame: Any, point: Any) -> bool:
+def _dispatch(frame: Any, point: Any, pc: int) -> bool:
     """LLDB stops the app if a callback raises, or returns anything but False."""
     with contextlib.suppress(BaseException):
         process = frame.GetThread().GetProcess()
@@ -272,7 +286,7 @@ def _dispatch(frame: Any, point: Any) -> bool:
         live.follow(process)
         live.count_stop(process.GetStopID())
         table = live.on_breakpoint if isinstance(point, lldb.SBBreakpoint) else live.on_watchpoint
-        hit = _Hit(live, frame)
+        hit = _Hit(live, frame, pc)
         stops = bool(table[point.GetID()](hit))
         if point.IsValid() and point.IsEnabled():
             live.must_step.add(hit.thread)
@@ -283,11 +297,12 @@ def _dispatch(frame: Any, point: Any) -> bool:
 
 
 def breakpoint_hit(frame: Any, location: Any, _: dict[str, Any]) -> bool:
-    return _dispatch(frame, location.GetBreakpoint())
+    # A command that another thread runs meanwhile can leave the frame with an earlier stop's pc.
+    return _dispatch(frame, location.GetBreakpoint(), location.GetLoadAddress())
 
 
 def watchpoint_hit(frame: Any, watchpoint: Any, _: dict[str, Any]) -> bool:
-    return _dispatch(frame, watchpoint)
+    return _dispatch(frame, watchpoint, frame.GetPC())
 
 
 def open_live(context: Any) -> Live:

@@ -169,6 +169,8 @@ def _route(chain: HookChain, link: HookLink) -> str:
         "alias": f"kept as {_message(chain, through)}",
         "inherited": "inherited",
     }[link["route"]]
+    if link["event"]:
+        return f"{how} (event {link['event']})".lstrip()
     return f"{how} (inferred)".lstrip() if not link["certain"] else how
 
 
@@ -205,3 +207,12 @@ def place(page: Page, chain: HookChain, indent: int = 2) -> None:
         page.prose(dim(note), indent)
     elif chain["hooked_in"] != chain["class"] and chain["harm"] != "reaches-superclass":
         page.prose(dim(f"{chain['class']} inherits this from {chain['hooked_in']}."), indent)
+
+
+def events(page: Page, chain: HookChain, indent: int = 2) -> None:
+    """What a trace saw being done to the method."""
+    if chain["events"]:
+        page.gap()
+    for each in chain["events"]:
+        page.prose(f"Event {each['number']}: {each['description']}", indent, 4)
+        page.prose(f"by {each['caller']}", indent + 4, 2)

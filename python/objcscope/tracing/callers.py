@@ -72,6 +72,7 @@ class Callers:
         if running and running.sp == hit.sp:
             place = hit.live.place(running.pc)
             return _caller(place, None, False)
+        clues = (hit.live.place(hit.pc).image, *clues)  # A stub is in its caller's image.
         clue = next((each for each in clues if not self._recorder.is_system(each)), None)
         if clue is None:
             return known[hit.pc]

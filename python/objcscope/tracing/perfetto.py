@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from objcscope.tracing.text import place
@@ -18,21 +19,47 @@ def _microseconds(seconds: float) -> int:
     return round(seconds * 1e6)
 
 
-def _slice(event: TraceEvent, ends: dict[int | None, int]) -> dict[str, Any]:
-    fields: dict[str, Any] = dict(event)
-    details = {key: fields[key] for key in _DETAILS if fields[key]}
-    if event["backtrace"]:
-        details["backtrace"] = [place(each) for each in event["backtrace"]]
-    start = _microseconds(event["start"])
-    entry: dict[str, Any] = {"name": event["description"], "cat": event["kind"], "args": details}
-    entry = {**entry, "pid": _PROCESS, "tid": event["thread"]}
-    # Rounding must not let a call outlast the one that it is in, or Perfetto drops it.
-    last = ends.get(event["parent"], 2**63)
-    if event["seconds"] is None:
-        return {**entry, "ph": "i", "s": "t", "ts": min(start, last)}
-    ends[event["number"]] = min(_microseconds(event["start"] + event["seconds"]), last)
-    start = min(start, ends[event["number"]])
-    return {**entry, "ph": "X", "ts": start, "dur": ends[event["number"]] - start}
+class _Track:
+    """One thread's slices. Perfetto nests them by time alone, and sorts those that begin together
+    by their lengths, so each beginning and each end is given a microsecond of its own."""
+
+    def __init__(self) -> None:
+        self._now = -1
+        self._open: list[tuple[TraceEvent, dict[str, Any]]] = []
+
+    def _advance(self, seconds: float) -> int:
+        self._now = max(_microseconds(seconds), self._now + 1)
+        return self._now
+
+    def close(self, until: TraceEvent | None = None) -> None:
+        """Ends the calls that this event is not in. Its own parent may have been filtered out."""
+        while self._open:
+            call, entry = self._open[-1]
+            end = call["start"] + (call["seconds"] or 0)
+            parent, start = (until["parent"] or 0, until["start"]) if until else (0, end)
+            if parent == call["number"] or (parent > call["number"] and start < end):
+                return
+            entry["dur"] = self._advance(end) - entry["ts"]
+            self._open.pop()
+
+    def add(self, event: TraceEvent) -> dict[str, Any]:
+        self.close(event)
+        fields: dict[str, Any] = dict(event)
+        details = {key: fields[key] for key in _DETAILS if fields[key]}
+        if event["backtrace"]:
+            details["backtrace"] = [place(each) for each in event["backtrace"]]
+        entry: dict[str, Any] = {
+            "name": event["description"],
+            "cat": event["kind"],
+            "args": details,
+        }
+        entry.update(pid=_PROCESS, tid=event["thread"], ts=self._advance(event["start"]))
+        if event["seconds"] is None:
+            entry.update(ph="i", s="t")
+        else:
+            entry["ph"] = "X"
+            self._open.append((event, entry))
+        return entry
 
 
 def timeline(result: TraceResult) -> str:
@@ -43,9 +70,12 @@ def timeline(result: TraceResult) -> str:
         {"ph": "M", "name": what, "pid": _PROCESS, "tid": thread, "args": {"name": name}}
         for what, thread, name in names
     ]
-    ends: dict[int | None, int] = {}
+    tracks: dict[int, _Track] = defaultdict(_Track)
+    slices = [tracks[each["thread"]].add(each) for each in events]
+    for track in tracks.values():
+        track.close()
     document = {
-        "traceEvents": labels + [_slice(each, ends) for each in events],
+        "traceEvents": labels + slices,
         "displayTimeUnit": "ms",
         "otherData": {"warnings": [each["message"] for each in result["warnings"]]},
     }

@@ -68,6 +68,36 @@ class Recorder:
         self.when_runtime_is_loaded(check)
         return point
 
+    def at_busy_function(self, kind: str, name: str, callback: Callback) -> None:
+        """The same, for one that the system calls all the time, where each call would be a stop.
+
+        So the breakpoints go on the stubs through which the selected images call it. If one of
+        those has no stub to break on, the function's own breakpoint takes over from them all.
+        """
+        entry = self.at_runtime_function(kind, name, callback)
+        if self.filter.system and not self.filter.image:
+            return
+        stubs: dict[int, Point] = {}
+        uses_entry = False
+
+        def add_image(image: Any) -> None:
+            nonlocal uses_entry
+            if uses_entry:
+                return
+            path = image["path"]
+            # The shared cache's libraries bypass their stubs.
+            found = None if self.is_system(path) else self.live.stubs(path, name)
+            for address in set(found or ()) - set(stubs):
+                stubs[address] = self.group.at_address(address, callback)
+            if found is None:
+                uses_entry = True
+                entry.enable(True)
+                for each in stubs.values():
+                    each.remove()
+
+        self.when_runtime_is_loaded(lambda: entry.enable(False))
+        self.for_each_image((), add_image)
+
     def when_runtime_is_loaded(self, callback: Callable[[], None]) -> None:
         self._on_runtime.append(callback)
 

@@ -22,6 +22,7 @@ DEFAULT_LIMIT = 10_000
 class Trace:
     def __init__(self, live: Live, limit: int) -> None:
         self.log = Log(live.clock, limit)
+        self.run = live.runs_ended
         self.started: list[tuple[str, str]] = []  # Each kind, with its operand.
         self._filters: list[str] = []
         self.ended: TraceState | None = None
@@ -150,3 +151,13 @@ def start(
 
 def latest(live: Live) -> Trace | None:
     return _traces.get(live)
+
+
+def any_began() -> bool:
+    return bool(_traces)
+
+
+def of_this_run(live: Live) -> Trace | None:
+    """The latest trace, unless its addresses are those of a process that has gone."""
+    trace = latest(live)
+    return trace if trace and trace.run == live.runs_ended else None

@@ -1,4 +1,4 @@
-"""Each association that is set or removed. The breakpoints are on the runtime's exported API."""
+"""Each association that is set or removed. The breakpoints are on calls to the runtime's API."""
 
 from __future__ import annotations
 
@@ -62,8 +62,8 @@ class _Associations:
 
 def _start(recorder: Recorder, _: str) -> None:
     associations, names = _Associations(recorder), recorder.names
-    recorder.at_runtime_function("assoc", "objc_setAssociatedObject", associations.set)
-    recorder.at_runtime_function("assoc", "objc_removeAssociatedObjects", associations.remove_all)
+    recorder.at_busy_function("assoc", "objc_setAssociatedObject", associations.set)
+    recorder.at_busy_function("assoc", "objc_removeAssociatedObjects", associations.remove_all)
     recorder.group.at_function("objc_disposeClassPair", lambda _: names.forget_classes(), LIBOBJC)
 
 

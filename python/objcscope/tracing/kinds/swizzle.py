@@ -200,9 +200,9 @@ def _start(recorder: Recorder, _: str) -> None:
         "method_setImplementation": swizzles.set_implementation,
         "class_addMethod": swizzles.add_method,
         "class_replaceMethod": swizzles.replace_method,
-        "object_setClass": swizzles.set_class,
     }.items():
         recorder.at_runtime_function("swizzle", name, callback)
+    recorder.at_busy_function("swizzle", "object_setClass", swizzles.set_class)
     # These are exported, so a libobjc without the symbol has no such function.
     recorder.group.at_function("class_setSuperclass", swizzles.set_superclass, LIBOBJC)
     recorder.group.at_function("objc_disposeClassPair", swizzles.forget, LIBOBJC)

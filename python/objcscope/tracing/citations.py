@@ -1,0 +1,84 @@
+"""Puts what a trace recorded in place of what `objc swizzles` and the audit had to infer."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from objcscope.errors import Error
+from objcscope.tracing import session, text
+
+if TYPE_CHECKING:
+    from objcscope.commands.command import Command
+    from objcscope.results import CitedEvent, Finding, HookChain, TraceChange
+    from objcscope.source import Source
+
+_MOST_CITED = 20
+_SEVERITIES = ("high", "medium", "low")
+
+
+class _Change(NamedTuple):
+    event: CitedEvent
+    cls: str | None
+    old: str | None  # The address of the code.
+    new: str | None
+
+
+def _recorded(scope: Source, command: Command) -> dict[tuple[object, object], list[_Change]]:
+    """The swizzles of this run of the process, by side and selector."""
+    found: dict[tuple[object, object], list[_Change]] = defaultdict(list)
+    try:
+        trace = session.of_this_run(scope.live(command)) if session.any_began() else None
+    except Error:  # It is a core or a file.
+        return found
+    for entry in list(trace.log.entries) if trace else []:
+        fields = entry.fields
+        changes: list[TraceChange] = fields.get("changes", [])
+        for each in changes:
+            event: CitedEvent = {
+                "number": fields["number"],
+                "description": fields["description"],
+                "caller": text.caller(fields["caller"]),
+            }
+            old, new = (code["address"] if code else None for code in (each["old"], each["new"]))
+            found[each["side"], each["selector"]].append(_Change(event, each["class"], old, new))
+    return found
+
+
+def _cite(chain: HookChain, candidates: Iterable[_Change]) -> None:
+    links, lost = chain["links"], {each["address"] for each in chain["lost_hooks"]}
+    hooks = lost | {each["address"] for each in links if each["role"] == "hook"}
+    classes = (chain["class"], chain["hooked_in"])
+    changes = [each for each in candidates if each.cls in classes or each.new in hooks]
+    chain["events"] = list({each.event["number"]: each.event for each in changes}.values())
+    del chain["events"][:-_MOST_CITED]
+    displaced = {(each.new, each.old): each.event["number"] for each in changes}
+    for hook, link in zip(links, links[1:]):
+        number = displaced.get((hook["address"], link["address"]))
+        if number and not link["certain"]:
+            link["certain"], link["event"] = True, number
+    # The doubt is whether the lost hook was ever installed.
+    if chain["harm"] in ("undone", "cuts-off") and any(each.new in lost for each in changes):
+        chain["harm_is_doubtful"] = False
+
+
+def cite_in_chains(scope: Source, command: Command, chains: list[HookChain]) -> None:
+    recorded = _recorded(scope, command)
+    for chain in chains:
+        if changes := recorded.get((chain["side"], chain["selector"])):
+            _cite(chain, changes)
+
+
+def cite_in_findings(scope: Source, command: Command, findings: list[Finding]) -> None:
+    """A finding whose harm is no longer in doubt takes the rank that the audit gives to those."""
+    chained = [(each, each["chain"]) for each in findings if each["chain"]]
+    doubted = [
+        (each, chain) for each, chain in chained if each["harm"] and chain["harm_is_doubtful"]
+    ]
+    cite_in_chains(scope, command, [chain for _, chain in chained])
+    proven = [each for each, chain in doubted if not chain["harm_is_doubtful"]]
+    for each in proven:
+        each["severity"], each["confidence"] = "high", "likely"
+    if proven:
+        findings.sort(key=lambda each: _SEVERITIES.index(each["severity"]))
