@@ -23,7 +23,8 @@ struct SyncData {
   /// Those that the thread holds or has asked for. It notes each one before it waits.
   static std::vector<SyncData> of_thread(Runtime& runtime, const pthread_s& thread);
 
-  /// The low bit tells whether other threads wait.
+  /// A thread clears the owner's low bit just before it blocks.
+  bool is_marked_as_wanted() const { return owner != 0 && (owner & 1) == 0; }
   bool is_held_by(const pthread_s& thread) const {
     return owner != 0 && (owner | 1) == (thread.port | 1);
   }

@@ -8,7 +8,7 @@ struct PooledClass {
   std::string name;      ///< The class, or "(unreadable)" for objects that could not be read.
   uint64_t count = 0;    ///< The releases that wait. An object that was autoreleased twice has two.
   uint64_t objects = 0;  ///< How many different objects those are for.
-  uint64_t bytes = 0;    ///< The objects' own size, without what they hold.
+  uint64_t bytes = 0;    ///< The size that their class declares, without what they hold.
   Address example;       ///< The newest of them.
   OBJCSCOPE_FIELDS(PooledClass, name, count, objects, bytes, example)
 };

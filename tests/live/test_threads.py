@@ -1,24 +1,32 @@
 """`objc locks` and `objc pools` against what the programs say that they hold and wait for."""
 
+import itertools
 import re
+from argparse import Namespace
 
 import pytest
 
+from objcscope.commands import locks
+from objcscope.render.page import Page
 from support import thread_checks as checks
 from support.debuggers import HOSTS, debug, open_core
 from support.matrix import by, column
 from support.programs import Variant, build
 
-# Each layout of a lock and of a page, both counts of stripes, and the pending autorelease.
-VARIANTS = (
-    Variant("756.2", "arm64", "ios"),
+OLD_PHONE = Variant("756.2", "arm64", "ios")
+# Both layouts of a lock, both counts of stripes, and no table at all.
+LOCK_VARIANTS = (
     Variant("818.2", "x86_64"),
-    Variant("866.9", "arm64", arm64e=True),
-    Variant("951.1", "x86_64"),
+    Variant(local_symbols=False),
     Variant("951.1", "arm64", "ios", arm64e=True),
+    OLD_PHONE,
 )
-SETUPS = [(variant, HOSTS[index % len(HOSTS)]) for index, variant in enumerate(VARIANTS)]
-STRIPPED = Variant(local_symbols=False)
+# Both sizes of a page, and the pending autorelease.
+POOL_VARIANTS = (Variant(), Variant("866.9", "arm64", arm64e=True), OLD_PHONE)
+
+
+def with_hosts(variants):
+    return list(zip(variants, itertools.cycle(HOSTS)))
 
 
 def follow(session, expected):
@@ -27,13 +35,13 @@ def follow(session, expected):
         check(session, session.output)
 
 
-@pytest.mark.parametrize(("variant", "host"), [*SETUPS, (STRIPPED, HOSTS[-1])], ids=str)
+@pytest.mark.parametrize(("variant", "host"), with_hosts(LOCK_VARIANTS), ids=str)
 def test_locks(variant, host):
     with debug(build(checks.LOCKS, variant), host) as session:
         follow(session, checks.LOCK_CHECKS)
 
 
-@pytest.mark.parametrize(("variant", "host"), SETUPS, ids=str)
+@pytest.mark.parametrize(("variant", "host"), with_hosts(POOL_VARIANTS), ids=str)
 def test_pools(variant, host):
     with debug(build(checks.POOLS, variant), host) as session:
         follow(session, checks.POOL_CHECKS)
@@ -73,9 +81,9 @@ def test_locks_without_the_list_of_threads_are_never_called_sound():
         session.write_word(head, 0)
         result = session.objc("locks")
         assert column(result["warnings"], "kind") == ["missing-symbol"]
-        locks = by(result["locks"], "class")
-        assert (locks["Shared"]["holder"], locks["Shared"]["unknown_waiters"]) == (None, 2)
-        assert locks["Config"]["holder"] and len(locks["Config"]["waiters"]) == 1
+        named = by(result["locks"], "class")
+        assert (named["Shared"]["holder"], named["Shared"]["unknown_waiters"]) == (None, 2)
+        assert named["Config"]["holder"] and len(named["Config"]["waiters"]) == 1
         assert not any(column(result["locks"], "abandoned"))
         assert session.text("locks").startswith("The answer is incomplete")
 
@@ -108,3 +116,35 @@ def test_an_entry_that_is_not_written_yet_is_not_counted():
         assert session.read(free, 8) == b"\xa3" * 8
         session.write_word(page + 16, free + 8)
         assert session.objc("pools") == before
+
+
+@pytest.mark.parametrize(
+    ("calling", "suspected"),
+    [
+        ("_dispatch_sync_f_slow", True),
+        ("OS_dispatch_queue.sync<A>(execute:)", True),
+        ("-[NSObject performSelectorOnMainThread:withObject:waitUntilDone:]", True),
+        ("dispatch_async", False),
+    ],
+)
+def test_a_holder_that_may_wait_for_the_main_thread_comes_first(calling, suspected):
+    """The reference runtime has no queues. Main waits for thread 2, and that for thread 3."""
+    common = {"kind": "synchronized", "is_class": True, "entries": 1, "abandoned": False}
+    frames = [{"function": "reload", "source": "Feed.m:7"}]
+    result = {
+        "locks": [
+            {**common, "class": name, "holder": n + 1, "waiters": [n], "unknown_waiters": 0}
+            for n, name in enumerate(["Store", "Cache"], 1)
+        ],
+        "threads": [
+            {"thread": n, "main": n == 1, "frames": frames, "calling": name}
+            for n, name in enumerate(["objc_sync_enter", "objc_sync_enter", calling], 1)
+        ],
+        "deadlocks": [],
+        "warnings": [],
+    }
+    page = Page()
+    locks.text(page, result, Namespace())
+    first = " ".join(page.finish(colour=False).split("\n\n")[0].split())
+    assert first.startswith("Possible deadlock" if suspected else "No deadlock")
+    assert all(each in first for each in ("Store", "thread 3", calling, "Feed.m:7")) == suspected

@@ -61,6 +61,7 @@ def deadlocked(session, output):
     assert functions[named["Cache"]["holder"]] == "cacheThenStore" and named["Cache"]["is_class"]
     extras = [each["holder"] for each in locks if each["class"] == "Extra"]
     assert extras == [named["Store"]["holder"]] * 6
+    assert named["Tried"]["waiters"] == []
     assert [each["class"] for each in locks if each["abandoned"]] == ["Lost"]
     text = session.text("locks")
     assert text.startswith("Deadlock: ") and "locks.m:" in "".join(text.splitlines()[:4])

@@ -1,6 +1,7 @@
 #include "analysis/threads/lock_graph.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "analysis/launch/initialize_threads.h"
 #include "analysis/space/thread_records.h"
@@ -10,7 +11,7 @@ namespace objcscope {
 namespace {
 
 // A failed objc_sync_try_enter leaves the same note in a thread's record that a wait does.
-bool may_be_entering(Inspector& inspector, uint32_t thread) {
+bool may_be_entering(Inspector& inspector, uint32_t thread, const SyncData& lock) {
   constexpr uint32_t kDeepest = 32;
   bool under_own_code = false;
   for (uint32_t index = 0; index < kDeepest; ++index) {
@@ -23,7 +24,16 @@ bool may_be_entering(Inspector& inspector, uint32_t thread) {
       return true;
     }
   }
-  return !under_own_code;
+  return !under_own_code && lock.is_marked_as_wanted();
+}
+
+// Of several such notes, at most one is a wait, and their order does not say which.
+void drop_failed_tries(std::vector<SyncData>& wanted) {
+  const auto keep = [&](auto fits) {
+    if (std::ranges::any_of(wanted, fits)) std::erase_if(wanted, std::not_fn(fits));
+  };
+  keep([](const SyncData& each) { return each.kind == SyncKind::initialize; });
+  keep([](const SyncData& each) { return each.is_marked_as_wanted(); });
 }
 
 LockInfo describe_lock(Inspector& inspector, const SyncData& data) {
@@ -58,19 +68,28 @@ class LockFinder {
   }
 
   void add_thread(const pthread_s& record) {
-    const std::vector<SyncData> noted = SyncData::of_thread(inspector_, record);
-    const SyncData* wanted = nullptr;
-    for (const SyncData& data : noted) {
+    std::vector<SyncData> wanted;
+    for (const SyncData& data : SyncData::of_thread(inspector_, record)) {
       lock_for(data);
-      if (!data.is_held_by(record)) wanted = &data;
+      if (!data.is_held_by(record)) wanted.push_back(data);
     }
-    if (wanted == nullptr) return;
+    if (wanted.empty()) return;
+    drop_failed_tries(wanted);
+    const SyncData& first = wanted.front();
     const auto thread = thread_of(inspector_.stacks, record);
     if (!thread) {
-      ++lock_for(*wanted).unknown_waiters;
+      ++lock_for(first).unknown_waiters;
       warn_of_unlisted(record);
-    } else if (wanted->kind == SyncKind::initialize || may_be_entering(inspector_, *thread)) {
-      lock_for(*wanted).waiters.push_back(*thread);
+      return;
+    }
+    if (first.kind != SyncKind::initialize && !may_be_entering(inspector_, *thread, first)) return;
+    if (wanted.size() == 1) {
+      lock_for(first).waiters.push_back(*thread);
+    } else {
+      inspector_.report.warn(ErrorKind::unsupported,
+                             "thread " + std::to_string(*thread) +
+                                 " waits for a lock, but has tried others with "
+                                 "objc_sync_try_enter, and its record does not say which is which");
     }
   }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,12 @@ from objcscope.render.page import Page, bad, bold, count, dim, folded, series
 from objcscope.source import Source
 
 if TYPE_CHECKING:
-    from objcscope.results import Deadlock, LockInfo, LocksResult
+    from objcscope.results import Deadlock, LockInfo, LocksResult, ThreadPlace
 
 _MOST_WAITERS = 6
+_HANDS_OVER = re.compile(
+    r"dispatch_(barrier_)?(sync|async_and_wait)|[qQ]ueue\.sync\b|performSelectorOnMainThread:"
+)
 _ADVICE = {
     frozenset(["synchronized"]): "Take these locks in the same order on every thread.",
     frozenset(["initialize"]): (
@@ -137,16 +141,37 @@ class _Report:
         if others := _waiting(lock) - len(lock["waiters"][:_MOST_WAITERS]):
             more = " more" if lock["waiters"] else ""
             page.line(f"    {others:,}{more} {'thread waits' if others == 1 else 'threads wait'}")
-        self._queue_hint(lock)
 
-    def _queue_hint(self, lock: LockInfo) -> None:
-        """The commonest deadlock of all has a queue for its other half, which is not read."""
-        holder = lock["holder"]
-        calling = (holder is not None and self.places[holder]["calling"]) or ""
-        to_queue = "dispatch_sync" in calling or "dispatch_barrier_sync" in calling
-        if to_queue and any(self.places[each]["main"] for each in lock["waiters"]):
-            hint = f"If that {calling} is to the main queue, this is a deadlock."
-            self.page.prose(bad(hint), 4)
+    def main_thread_blocker(self) -> tuple[LockInfo, ThreadPlace] | None:
+        """The lock that the main thread wants, and the holder at which that wait ends.
+
+        Only if that one hands work to another thread and waits for it. The commonest deadlock of
+        all has such a call for its other half, but queues and run loops are not read.
+        """
+        wanted = {thread: lock for lock in self.locks for thread in lock["waiters"]}
+        thread = next((each for each in wanted if self.places[each]["main"]), None)
+        if thread is None:
+            return None
+        first = wanted[thread]
+        while thread in wanted:
+            thread = wanted.pop(thread)["holder"]
+        if thread is None or not _HANDS_OVER.search(self.places[thread]["calling"] or ""):
+            return None
+        return first, self.places[thread]
+
+    def suspicion(self, lock: LockInfo, place: ThreadPlace) -> None:
+        blocker = self.name(place["thread"])
+        how = "holds it" if lock["holder"] == place["thread"] else "holds that up"
+        self.page.paragraph(
+            bad(
+                f"Possible deadlock: the main thread waits for {_lock(lock)}, and {blocker} "
+                f"{how} while it calls {place['calling']} {threads.where(place)}."
+            )
+        )
+        self.page.prose(
+            "If that call waits for the main thread, neither will go on. Make it asynchronous, or "
+            "move it out of the lock."
+        )
 
 
 def text(page: Page, result: LocksResult, args: Namespace) -> None:
@@ -156,7 +181,10 @@ def text(page: Page, result: LocksResult, args: Namespace) -> None:
     abandoned = [each for each in locks if each["abandoned"] and _waiting(each)]
     for lock in abandoned:
         report.abandoned(lock)
-    stuck = bool(result["deadlocks"] or abandoned)
+    blocked = report.main_thread_blocker()
+    if blocked:
+        report.suspicion(*blocked)
+    stuck = bool(result["deadlocks"] or abandoned or blocked)
     if not stuck:
         report.contention(all(each["kind"] == "caution" for each in result["warnings"]))
     told = {
