@@ -23,6 +23,7 @@ class Recording:
     """Implements objcscope.hosts.protocol.Host."""
 
     variant: Variant
+    thread_id: int = 1
     printed: dict[str, int] = field(default_factory=dict)
     pages: dict[int, bytes] = field(default_factory=dict)  # by address
     image_rows: list[tuple[str, str, int]] = field(default_factory=list)
@@ -55,7 +56,7 @@ class Recording:
 
     def save(self, path: Path) -> None:
         """In the form that tests/fuzz/recording.cpp reads."""
-        lines = [f"arch {self.arch()}"]
+        lines = [f"arch {self.arch()}", f"thread {self.thread_id}"]
         lines += [f"image {header} {file}" for file, _, header in self.image_rows]
         lines += [f"section {' '.join(map(str, row))}" for row in self.section_rows]
         lines += [f"symbol {' '.join(map(str, row))}" for row in self.symbol_rows]
@@ -97,7 +98,7 @@ class Recording:
         return next(((name, at) for _, at, size, name in rows if 0 <= address - at < size), None)
 
     def threads(self):
-        return [(1, 1)]
+        return [(1, self.thread_id)]
 
     def stop_signal(self, thread):
         return ""
@@ -211,6 +212,7 @@ def _record(variant: Variant, label: str) -> Recording:
         stdout=subprocess.PIPE,
         text=True,
     ) as process:
+        recording.thread_id = process.pid
         try:
             while (line := process.stdout.readline().split()) != ["checkpoint", label]:
                 assert line, f"the program ended before checkpoint '{label}'"

@@ -28,8 +28,8 @@ struct Subject {
     std::set<uint64_t> pages;
     Random random(0);
     recording.pages_read = &pages;
-    if (run_every_query(recording, random).damage_reports != 0) {
-      throw std::logic_error(std::string(path) + " seems damaged already");
+    if (const Answers first = run_every_query(recording, random); first.damage_reports != 0) {
+      throw std::logic_error(std::string(path) + " seems damaged already: " + first.last_damage);
     }
     recording.pages_read = nullptr;
     vandal.emplace(recording, pages);

@@ -86,6 +86,7 @@ void note(Answers& answers, ErrorKind kind, bool has_address, const std::string&
   if (kind != ErrorKind::corrupt && kind != ErrorKind::read_failed) return;
   if (!has_address) throw std::logic_error("damage is reported without an address: " + message);
   ++answers.damage_reports;
+  answers.last_damage = message;
 }
 
 }  // namespace

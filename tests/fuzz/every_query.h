@@ -8,6 +8,7 @@ struct Answers {
   uint64_t digest = 0;  ///< Of every field of every result, whatever the order of the queries.
   size_t refusals = 0;  ///< Queries that ended in an Error.
   size_t damage_reports = 0;  ///< Warnings and refusals that blame the target's memory.
+  std::string last_damage;
 };
 
 /// Runs every query on the damage fixture. They share one Inspector, so that each structure is

@@ -28,6 +28,8 @@ Recording::Recording(const std::string& path) {
     uint64_t address = 0;
     if (kind == "arch") {
       arch_ = rest_of_line(in) == "arm64" ? Arch::arm64 : Arch::x86_64;
+    } else if (kind == "thread") {
+      in >> thread_id_;
     } else if (kind == "image" && in >> address) {
       const std::string file = rest_of_line(in);
       images_.push_back({file, file, address});

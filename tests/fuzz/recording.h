@@ -30,7 +30,7 @@ class Recording : public Target {
   std::optional<size_t> image_at(uint64_t address) override;
   std::vector<uint64_t> find_symbols(const std::string& name, std::optional<size_t> image) override;
   std::optional<Symbol> symbol_at(uint64_t address) override;
-  std::vector<Thread> threads() override { return {{1, 1}}; }
+  std::vector<Thread> threads() override { return {{1, thread_id_}}; }
   std::optional<uint64_t> read_register(FrameId frame, const std::string& name) override;
   std::vector<Frame> frames(uint32_t thread, uint32_t limit) override;
   std::string stop_signal(uint32_t /*thread*/) override {
@@ -60,6 +60,7 @@ class Recording : public Target {
   };
 
   Arch arch_ = Arch::x86_64;
+  uint64_t thread_id_ = 1;
   std::vector<Image> images_;
   std::vector<std::vector<Section>> sections_;
   std::map<uint64_t, Placed> sections_by_address_;

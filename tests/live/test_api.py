@@ -30,8 +30,10 @@ def method_name(command):
 def calls():
     for line in every_command("Foo", "foo", "who", "[foo who]"):
         name, _, operand = line.partition(" ")
+        operands = operand.split() if name == "protocol" else [operand]
+        arguments = ", ".join(repr(each) for each in operands if each not in ("", "--all"))
         if line != "explain":  # No method is running.
-            yield line, f"{method_name(name)}({operand!r})".replace("'--all'", "").replace("''", "")
+            yield line, f"{method_name(name)}({arguments})"
     yield from WITH_FLAGS.items()
 
 

@@ -50,16 +50,25 @@ std::map<uint64_t, PoolPages> search_for_pool_pages(Inspector& inspector) {
                                                 ", so memory was searched for the pools, which "
                                                 "misses any that has yet to need a page");
   std::map<uint64_t, PoolPages> found;
+  std::optional<uint64_t> missed;
   for (size_t done = 0; const Memory::Range& range : *ranges) {
     inspector.report.poll("searching memory for pools", done++, ranges->size());
     for (uint64_t offset = -range.address % kStep; offset < range.size; offset += kStep) {
       const uint64_t at = range.address + offset;
       if (offset % kWindow < kStep)
         inspector.memory.prefetch(at, std::min(kWindow, range.size - offset));
-      if (!inspector.memory.readable(at)) continue;
+      if (!inspector.memory.readable(at)) {
+        if (!missed) missed = at;
+        continue;
+      }
       if (const auto page = AutoreleasePoolPage::at(inspector, at, range.size - offset))
         found[page->thread].push_back(*page);
     }
+  }
+  if (missed) {
+    inspector.report.warn(ErrorKind::read_failed,
+                          "some memory could not be searched for pools, first at " + hex(*missed),
+                          *missed);
   }
   return found;
 }
