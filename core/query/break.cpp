@@ -56,11 +56,11 @@ std::optional<uint64_t> object_named(Inspector& inspector, const std::string& su
 }
 
 // KVO takes its subclass away again with the last observer.
-const Class& as_written(Inspector& inspector, const Class& cls) {
+uint64_t as_written(Inspector& inspector, const Class& cls) {
   for (const Level& level : inspector.classes.chain(cls, Side::instance).levels) {
-    if (level.cls->image) return *level.cls;
+    if (level.cls->image) return level.cls->address;
   }
-  return cls;
+  return cls.address;
 }
 
 [[noreturn]] void refuse_unanswered(Inspector& inspector, const Resolution& found,
@@ -183,7 +183,7 @@ BreakResult query_break(Inspector& inspector, const ClassOperand& subject, std::
   std::vector<const Class*> subclasses;
   if (object) {
     result.condition.object = *object;
-    result.condition.class_ = as_written(inspector, cls).address;
+    result.condition.class_ = as_written(inspector, cls);
   } else {
     subclasses = subclasses_in_app(inspector, inspector.classes, cls);
     inspector.methods.prefetch(subclasses);

@@ -13,10 +13,11 @@ namespace {
 std::vector<const Class*> classes_that_may_be_hooked(Audit& scope) {
   Inspector& inspector = scope.inspector;
   auto few = classes_that_may_concern(scope);
+  const Detail detail = few ? Detail::entries : Detail::names;
   std::vector<const Class*> classes = few ? *std::move(few) : inspector.classes.all();
   // Nothing can change a method without realizing its class.
   std::erase_if(classes, [&](const Class* cls) { return !inspector.classes.is_realized(*cls); });
-  inspector.methods.prefetch(classes, few ? Detail::entries : Detail::names);
+  inspector.methods.prefetch(classes, detail);
   return classes;
 }
 

@@ -55,6 +55,7 @@ class ProtocolSearch {
     for (const Protocol* each : found_) names.insert(each->name);
     if (names.size() == 1) return found_;
     std::vector<std::string> choices;
+    choices.reserve(names.size());
     for (const std::string& name : names) choices.push_back(demangle_swift(name).value_or(name));
     // Private protocols of one module differ only in their mangled names.
     if (choices[0] == choices[1]) choices.assign(names.begin(), names.end());

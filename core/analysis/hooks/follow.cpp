@@ -1,6 +1,7 @@
 #include "analysis/hooks/follow.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/hooks/captured_imps.h"
 
@@ -133,7 +134,7 @@ class Follower {
     const bool seen_to_call = calls.invokes || !calls.calls.empty();
     Best best;
     if (seen_to_call || calls.may_do_more) {
-      best = through_alias(hop.cmd, *method);
+      best = through_alias(hop.cmd, method);
       if (!best && hop.cmd == selector_ && !head_.list->cls->image) best = through_inheritance({});
       // A handler that was not seen to call anything may yet leave the original out.
       if (is_sound(best) && !seen_to_call) best->end = ChainEnd::unknown;
@@ -190,8 +191,8 @@ class Follower {
   }
 
   Method latest_entry_for_selector() const {
-    for (auto each = path_.rbegin(); each != path_.rend(); ++each) {
-      if (each->entry && each->entry->entry->name == selector_) return *each->entry;
+    for (const Hop& each : path_ | std::views::reverse) {
+      if (each.entry && each.entry->entry->name == selector_) return *each.entry;
     }
     return head_;
   }
@@ -259,16 +260,16 @@ class Follower {
       const std::string_view cmd = call.passes_cmd ? hop.cmd : call.selector;
       const bool is_own = compiled && cmd == compiled->selector && cmd != selector_;
       const bool is_same = cmd == selector_ || (call.passes_cmd && !cmd.empty());
+      const bool is_unnamed_send = call.kind != OnwardCall::Kind::super_send && call.to_self &&
+                                   cmd.empty() && !is_own && !is_same;
       if (call.kind == OnwardCall::Kind::pointer) {
         offer(best, through_pointer(call, cmd));
-      } else if (call.kind == OnwardCall::Kind::computed) {
+      } else if (call.kind == OnwardCall::Kind::computed || is_unnamed_send) {
         offer(best, through_computed(hop, calls, cmd));
       } else if (call.kind == OnwardCall::Kind::super_send) {
         if (is_own || is_same) offer(best, through_super(call, cmd));
       } else if (is_own || (is_same && call.to_self)) {
         offer(best, through_send(ancestry_, cmd, LinkRoute::send, call.to_self));
-      } else if (call.to_self && cmd.empty()) {
-        offer(best, through_computed(hop, calls, cmd));
       } else if (call.to_self && std::ranges::count(others, cmd) == 0) {
         others.push_back(cmd);
       }
