@@ -13,18 +13,16 @@ namespace {
 // A failed objc_sync_try_enter leaves the same note in a thread's record that a wait does.
 bool may_be_entering(Inspector& inspector, uint32_t thread, const SyncData& lock) {
   constexpr uint32_t kDeepest = 32;
-  bool under_own_code = false;
+  bool reaches_own_code = false;
   for (uint32_t index = 0; index < kDeepest; ++index) {
     const Frame* frame = inspector.stacks.at({thread, index});
     if (frame == nullptr) break;
+    if (frame->function.find("objc_sync_enter") != std::string::npos) return true;
     const auto image = inspector.images.at(inspector.strip(frame->pc));
-    if (image != inspector.libobjc.image) {
-      under_own_code |= image && !inspector.images.is_system(*image);
-    } else if (!under_own_code || frame->function.find("sync_enter") != std::string::npos) {
-      return true;
-    }
+    reaches_own_code |= image && !inspector.images.is_system(*image);
   }
-  return !under_own_code && lock.is_marked_as_wanted();
+  // A backtrace that ends early proves nothing.
+  return !reaches_own_code && lock.is_marked_as_wanted();
 }
 
 // Of several such notes, at most one is a wait, and their order does not say which.
