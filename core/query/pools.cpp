@@ -53,16 +53,19 @@ class PoolCensus {
   }
 
  private:
-  const PooledKind& unreadable() {
+  const PooledKind& unreadable(uint64_t object) {
     static const PooledKind kind{"(unreadable)"};
-    inspector_.report.warn(ErrorKind::read_failed, "some objects in the pools cannot be read" +
-                                                       inspector_.advice_on_gaps());
+    if (std::exchange(warned_, true)) return kind;
+    inspector_.report.warn(ErrorKind::read_failed,
+                           "some objects in the pools cannot be read, such as the one at " +
+                               hex(object) + inspector_.advice_on_gaps(),
+                           object);
     return kind;
   }
 
   // An object's first word settles this, and few different ones occur.
   const PooledKind& kind_of(uint64_t object) {
-    if (object % 8 != 0 || !inspector_.memory.readable(object)) return unreadable();
+    if (object % 8 != 0 || !inspector_.memory.readable(object)) return unreadable(object);
     const uint64_t word = inspector_.memory.u64(object);
     const auto [known, added] = kinds_.try_emplace(word);
     if (!added) return known->second;
@@ -70,7 +73,7 @@ class PoolCensus {
     if (!what || !what->is_object()) {
       // Its class may lie in a page that the core leaves out.
       return known->second =
-                 inspector_.source.lacks_some() ? unreadable() : PooledKind{.freed = true};
+                 inspector_.source.lacks_some() ? unreadable(object) : PooledKind{.freed = true};
     }
     const bool is_instance = what->side == Side::instance && what->cls->data;
     return known->second = {what->name,
@@ -84,6 +87,7 @@ class PoolCensus {
   std::unordered_map<uint64_t, PooledKind> kinds_;
   std::map<std::string, PooledClass> classes_;
   AddressMap<bool> seen_;
+  bool warned_ = false;
 };
 
 ThreadPools count_pools(Inspector& inspector, const PoolStack& stack) {
