@@ -26,9 +26,9 @@ def run(command):
 
 def test_every_query_survives_damaged_images(folder):
     output = run(sanitized.images_command(folder, 0, IMAGES)).stdout
-    # A query that refuses the sound image would be testing nothing.
-    refusals = re.findall(r"-ready.recording: \d+ pages read, (\d+) refusals", output)
-    assert set(refusals) == {"0"}
+    # A query that refuses the sound image would be testing nothing, unless it asks for what is absent.
+    refusals = re.findall(r"-ready.recording refuses: (.*)", output)
+    assert refusals and [each for each in refusals if "absent" not in each.lower()] == []
     totals = re.search(r"(\d+) images, (\d+) changed an answer, (\d+) reported", output)
     images, changed, reported = map(int, totals.groups())
     assert images == IMAGES

@@ -37,8 +37,9 @@ struct Subject {
       recording.has_files = files;
       sound[files ? 1 : 0] = run_every_query(recording, random);
     }
-    std::printf("recording %s: %zu pages read, %zu refusals\n", path, pages.size(),
-                sound[0].refusals);
+    std::printf("recording %s: %zu pages read\n", path, pages.size());
+    for (const std::string& each : sound[0].refusals)
+      std::printf("  %s refuses: %s\n", path, each.c_str());
   }
 
   Recording recording;

@@ -97,7 +97,7 @@ Answers run_every_query(Target& target, Random& random) {
     try {
       work();
     } catch (const Error& error) {
-      ++answers.refusals;
+      answers.refusals.emplace_back(error.what());
       note(answers, error.kind, error.address.has_value(), error.what());
     }
   };

@@ -6,8 +6,8 @@ namespace objcscope::fuzz {
 
 struct Answers {
   uint64_t digest = 0;  ///< Of every field of every result, whatever the order of the queries.
-  size_t refusals = 0;  ///< Queries that ended in an Error.
-  size_t damage_reports = 0;  ///< Warnings and refusals that blame the target's memory.
+  std::vector<std::string> refusals;  ///< The Errors that queries ended in.
+  size_t damage_reports = 0;          ///< Warnings and refusals that blame the target's memory.
   std::string last_damage;
 };
 
