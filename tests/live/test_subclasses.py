@@ -50,6 +50,9 @@ def test_in_a_process():
         assert "no subclass" in session.text("classes Idle --subclasses")
         assert "one class" in session.error("classes 'S*' --subclasses")
 
+        session.run_to("each")
+        assert causes(session.objc("class Idle")) == [("looked-up", None)]
+
         session.run_to("all")
         printed = dict(map(str.split, session.output.values("inherits")))
         ours = superclasses(everything)

@@ -123,12 +123,20 @@ bool has_added_method(Inspector& inspector, const Class& cls) {
   return false;
 }
 
-// objc_copyClassList and objc_getClassList realize every class of every image.
-bool is_whole_image_realized(Inspector& inspector, size_t image) {
+bool are_all_realized(Inspector& inspector, const std::vector<uint64_t>& classes) {
+  return std::ranges::all_of(classes, [&](uint64_t address) {
+    return probe([&] { return objc_class::has_rw(inspector, address); }) == true;
+  });
+}
+
+// objc_copyClassList and objc_getClassList realize every class of every image. That includes
+// libobjc's own, one of which nothing else has a use for.
+bool were_all_listed(Inspector& inspector, size_t image) {
   const auto listed = inspector.section_pointers(image, "objc_classlist");
-  return listed.size() >= kFewestForSweep && std::ranges::all_of(listed, [&](uint64_t address) {
-           return probe([&] { return objc_class::has_rw(inspector, address); }) == true;
-         });
+  return listed.size() >= kFewestForSweep && are_all_realized(inspector, listed) &&
+         are_all_realized(
+             inspector,
+             inspector.section_pointers(inspector.libobjc.image.value_or(image), "objc_classlist"));
 }
 
 }  // namespace
@@ -153,7 +161,7 @@ std::vector<RealizationReason> why_realized(Inspector& inspector, const Class& c
     reasons.push_back({Cause::used});
   // A guess by elimination is worthless if something could not be read.
   if (!reasons.empty() || inspector.report.damage_count() != damage) return reasons;
-  const bool swept = cls.image && is_whole_image_realized(inspector, *cls.image);
+  const bool swept = cls.image && were_all_listed(inspector, *cls.image);
   return {{swept ? Cause::all_classes : Cause::looked_up, false}};
 }
 
