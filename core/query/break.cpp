@@ -69,7 +69,7 @@ uint64_t as_written(Inspector& inspector, const Class& cls) {
   throw Error(ErrorKind::bad_input,
               (found.certain ? "nothing answers " : "no code was found for ") + method +
                   suggestion(nearest(found.selector, selectors_in(inspector, chain)),
-                             "; `objc resolve` says why"));
+                             "`objc resolve` says why"));
 }
 
 // Whether the receivers have a method of another name for which `same` holds.

@@ -26,9 +26,10 @@ def run(command):
 
 def test_every_query_survives_damaged_images(folder):
     output = run(sanitized.images_command(folder, 0, IMAGES)).stdout
-    # A query that refuses the sound image would be testing nothing, unless it asks for what is absent.
+    # A query that refuses the sound image tests nothing, unless it asks for what is not there.
     refusals = re.findall(r"-ready.recording refuses: (.*)", output)
-    assert refusals and [each for each in refusals if "absent" not in each.lower()] == []
+    lacking = ("'Absent'", "+[Sleeper absent]", "-[Dog who]")
+    assert refusals and all(any(name in each for name in lacking) for each in refusals), refusals
     totals = re.search(r"(\d+) images, (\d+) changed an answer, (\d+) reported", output)
     images, changed, reported = map(int, totals.groups())
     assert images == IMAGES
