@@ -7,9 +7,9 @@ import os
 import sys
 from pathlib import Path
 
-from bench import heap, iphone, live, processes, programs, report, source
+from bench import heap, iphone, live, processes, programs, report, source, trace
 
-_PARTS = ("iphone", "process", "heap", "file", "loading")
+_PARTS = ("iphone", "process", "heap", "file", "trace", "loading")
 
 
 def _machine() -> str:
@@ -59,6 +59,9 @@ def main() -> None:
         title = f"A Mach-O file: {_describe(images)}, {file.stat().st_size / 1e6:.0f} MB"
         times = processes.on_file(file, images * source.METHODS_PER_IMAGE, otool)
         print(report.file(title, times), flush=True)
+    if "trace" in parts:
+        _say("measuring a trace")
+        print(trace.tables(args.quick), flush=True)
     if "loading" in parts:
         print(report.loading(processes.loading()))
 
