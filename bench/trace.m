@@ -1,6 +1,6 @@
-// Makes events of one kind in batches, each followed by calls to `do_nothing`, on which the benchmark has
-// a callback that does nothing. For each pair it prints the CPU time of an event and of such a call.
-// The classes come from bench/trace.py.
+// Makes events of one kind in batches, each followed by calls to `do_nothing`, on which the
+// benchmark has a callback that does nothing. For each pair it prints the CPU time of an event and
+// of such a call. The classes come from bench/trace.py.
 #include <objc/NSObject.h>
 #include <objc/runtime.h>
 #include <stdio.h>

@@ -64,6 +64,10 @@ class Point(ABC):
     def remove(self) -> None:
         """Harmless the second time, and allowed inside any callback."""
 
+    def missed(self) -> int:
+        """How often it was reached with no callback. It can be asked after `remove` too."""
+        return 0
+
 
 class Hit(ABC):
     """One thread at one of our points. It is valid only until the callback returns."""
@@ -189,8 +193,14 @@ class Group:
         return self._keep(self._live.watch(address, size, self._guard(callback)))
 
     def at_new_images(self, callback: Callable[[Scope], None]) -> Point:
-        """When the loader has mapped images, before their code runs and perhaps before fixups."""
+        """When the loader has mapped images, before their code runs and perhaps before fixups.
+
+        It is also called between an image's unloading and the mapping of the next.
+        """
         return self._keep(self._live.break_at_new_images(lambda scope: self._call(callback, scope)))
+
+    def missed(self) -> int:
+        return sum(each.missed() for each in list(self._points))
 
     def close(self, ending: Ending = "closed", problem: str = "") -> None:
         if not self.is_open:
@@ -290,10 +300,13 @@ class Live(ABC):
 
     def process_ended(self) -> None:
         self.runs_ended += 1
-        self._places.clear()
+        self.forget_places()
         self.clock.note_pause()
         for group in list(self._groups):
             group.close("exited")
+
+    def forget_places(self) -> None:
+        self._places.clear()
 
     def place(self, address: int) -> Place:
         """Of a return address, ask for the byte before, which is in the call's own line."""

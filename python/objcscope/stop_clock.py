@@ -53,6 +53,8 @@ class StopClock:
     def __init__(self) -> None:
         self.now = Tick(0, 0.0, 0.0, 0)
         self._resumed: tuple[float, float] | None = None
+        #: The next callback shares its stop with the last, as when two threads arrive together.
+        self.is_same_stop = False
         self._gaps: deque[tuple[float, float]] = deque(maxlen=_SAMPLES)
 
     def note_pause(self) -> None:
@@ -61,6 +63,8 @@ class StopClock:
 
     def stop(self) -> None:
         stops, seconds, cpu, pauses = self.now
+        if self.is_same_stop and self._resumed:
+            return
         if self._resumed is None:
             self.now = Tick(stops, seconds, cpu, pauses + 1)
             return

@@ -10,7 +10,7 @@ import pytest
 from support.debuggers import debug, debugger
 from support.matrix import CPUS, column
 from support.points import count_points
-from support.programs import Variant, build, image
+from support.programs import PROGRAMS, Variant, build, image
 
 KIT = image("trace", "Kit", name="libKit.so")
 SYSTEM = image("trace", "System", name="libobjc.system.so")
@@ -133,8 +133,10 @@ def test_every_kind_from_launch_to_exit(setup):
 
 
 @pytest.mark.parametrize("host", ["lldb", "gdb"])
-def test_the_users_own_stops_and_steps(host):
-    with debug(build(APP), host, "5") as session:
+def test_the_users_own_stops_and_steps(host, tmp_path):
+    closing = tmp_path / "closing.so"  # objc-cc would make it impossible to unload.
+    subprocess.check_call(["clang-19", "-shared", PROGRAMS / "trace/Closing.c", "-o", closing])
+    with debug(build(APP), host, "5", str(closing)) as session:
         session.objc("trace start load")
         session.run_to("loading")
         assert of_kind(session.objc("trace"), "load")[-1]["seconds"] is None
@@ -150,7 +152,14 @@ def test_the_users_own_stops_and_steps(host):
         while len(of_kind(session.objc("trace"), "swizzle")) < 2:
             session.command("next")
             assert session.function == "main"
-        assert session.objc("trace stop")["state"] == "stopped"
+        assert "missing" not in session.text("trace")
+        # LLDB takes a stop at the end of `step` for its own. Such a loss must not be silent.
+        for _ in range(2):
+            session.command("step")
+        result = session.objc("trace stop")
+        is_owned_up = any("may be missing" in each["message"] for each in result["warnings"])
+        assert is_owned_up != (len(of_kind(result, "swizzle")) == 3)
+        assert result["state"] == "stopped"
         assert count_points(session) == 1
 
         session.objc("trace start assoc --limit 3")
@@ -159,6 +168,13 @@ def test_the_users_own_stops_and_steps(host):
         assert column(result["events"], "number") == [5, 6, 7] and result["dropped"] == 4
         assert session.output.values("system") and result["left_out"] == 0  # It cost no stop.
         assert "overflowed" in result["warnings"][0]["message"]
+
+        session.objc("trace stop")
+        session.objc("trace start load")
+        ran = len(session.output.values("load"))
+        session.run_to("end")
+        loads = column(session.objc("trace")["events"], "description")
+        assert loads == session.output.values("load")[ran:] and loads.count("closing_start") == 2
 
 
 @pytest.mark.parametrize("host", ["lldb", "gdb"])

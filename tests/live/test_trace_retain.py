@@ -11,7 +11,7 @@ LIVES = image("over_release")
 SWIFT = image("over_release", "swift swift.S")
 # An emulator has no watchpoints, so those run on this machine's CPU. The last two need breakpoints.
 SETUPS = [
-    *((Variant(arm64e=HOST_ARCH == "arm64"), host) for host in HOSTS[-2:]),
+    *((Variant(arm64e=HOST_ARCH == "arm64"), host) for host in HOSTS),
     (Variant("756.2", "x86_64"), "gdb"),
     (Variant("866.9", "x86_64", "simulator"), "gdb"),
     (Variant("818.2", "arm64", "simulator"), "gdb"),

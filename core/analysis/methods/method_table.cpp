@@ -51,6 +51,20 @@ bool MethodTable::owned_lists(const Class& cls, Side side, ListKind kind,
   return complete;
 }
 
+std::vector<OwnedList> MethodTable::attached_lists(const Class& cls, Side side) {
+  std::vector<OwnedList> lists;
+  runtime_.report.attempt(cls.name, [&] {
+    const objc_class* data = classes_.side(cls, side);
+    if (data == nullptr) return;
+    std::vector<uint64_t> pointers;
+    read_lists(runtime_, *data, ListKind::methods, pointers);
+    const uint64_t base = base_list(runtime_, data->ro, ListKind::methods);
+    for (const uint64_t pointer : pointers) lists.push_back(attribute(cls, pointer, base));
+  });
+  add_owners(cls, without_owners(lists));
+  return lists;
+}
+
 bool MethodTable::locate(const Class& cls, Side side, ListKind kind,
                          std::vector<OwnedList>& lists) {
   std::vector<uint64_t> pointers;

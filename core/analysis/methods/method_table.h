@@ -69,6 +69,8 @@ class MethodTable {
 
   /// False if some could not be read; `lists` has the rest.
   bool owned_lists(const Class& cls, Side side, ListKind kind, std::vector<OwnedList>& lists);
+  /// The method lists that the class has now. It spares the search for categories that wait.
+  std::vector<OwnedList> attached_lists(const Class& cls, Side side);
   const MethodLists& of(const Class& cls, Side side, Detail detail = Detail::names);
   /// At least the lists that lie in this image.
   const MethodLists& of(const Class& cls, Side side, size_t image);

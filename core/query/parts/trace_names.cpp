@@ -122,10 +122,7 @@ TraceName trace_lists(Inspector& inspector, uint64_t address) {
   TraceName result = trace_class(inspector, address);
   const auto level = level_at(inspector, address);
   if (!level) return {};
-  std::vector<OwnedList> lists;
-  inspector.methods.owned_lists(*level->cls, level->side, ListKind::methods, lists);
-  for (const OwnedList& list : lists) {
-    if (!list.attached) continue;
+  for (const OwnedList& list : inspector.methods.attached_lists(*level->cls, level->side)) {
     result.lists.push_back({list.address, list.owner});
     if (list.image) result.lists.back().image = inspector.images[*list.image].path;
   }

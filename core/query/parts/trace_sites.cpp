@@ -58,8 +58,9 @@ class SiteReader {
     for (const Category* category : inspector_.categories.in_image(image_)) {
       const Class& cls = *category->target;
       const bool built = cls.data && !cls.is_stub && !cls.is_unbuilt;
-      sites_.extended.push_back(built ? cls.address : 0);
-      if (built) sites_.extended.push_back(cls.data->isa);
+      if (!built) sites_.extended.push_back(0);
+      if (built && category->methods(Side::instance) != 0) sites_.extended.push_back(cls.address);
+      if (built && category->methods(Side::class_) != 0) sites_.extended.push_back(cls.data->isa);
     }
   }
 
@@ -145,10 +146,10 @@ TraceSites trace_sites(Inspector& inspector, const std::vector<uint64_t>& known,
                     layout.isa.class_mask & layout.address_mask, layout.address_mask};
   // The library that the pattern means may be yet to load.
   const auto filter = probe([&] { return ImageFilter(images, pattern); });
-  const std::unordered_set<uint64_t> done(known.begin(), known.end());
+  std::unordered_set<uint64_t> unmet(known.begin(), known.end());
   const auto wanted = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
   for (size_t image = 0; image < images.size(); ++image) {
-    if (done.contains(images[image].header)) continue;
+    if (unmet.erase(images[image].header) > 0) continue;
     inspector.report.poll("reading images", image, images.size());
     const bool named = pattern ? filter && (*filter)(image) : !images.is_system(image);
     ImageSites& sites = result.images.emplace_back(
@@ -164,6 +165,7 @@ TraceSites trace_sites(Inspector& inspector, const std::vector<uint64_t>& known,
     if (wanted("classes")) reader.read_classes();
     if (wanted("extended")) reader.read_extended();
   }
+  result.unloaded.assign(unmet.begin(), unmet.end());
   return result;
 }
 

@@ -27,7 +27,7 @@ struct ImageSites {
   std::vector<MethodSite> loads;
   std::vector<MethodSite> initializers;
   std::vector<NamedClass> classes;
-  /// The classes and metaclasses that its categories extend. 0 stands for one yet to be built.
+  /// The classes and metaclasses that its categories give methods. 0 is one yet to be built.
   std::vector<uint64_t> extended;
   OBJCSCOPE_FIELDS(ImageSites, header, path, selected, ready, constructors, loads, initializers,
                    classes, extended)
@@ -38,7 +38,8 @@ struct TraceSites {
   uint64_t class_mask;    ///< Makes a class of an isa.
   uint64_t address_mask;  ///< Takes the signature off a pointer.
   std::vector<ImageSites> images;
-  OBJCSCOPE_FIELDS(TraceSites, libobjc, class_mask, address_mask, images)
+  std::vector<uint64_t> unloaded;  ///< Those among the known headers that are no image's now.
+  OBJCSCOPE_FIELDS(TraceSites, libobjc, class_mask, address_mask, images, unloaded)
 };
 
 /// For the images whose headers are not in `known`. `parts` names the wanted lists of ImageSites.

@@ -106,11 +106,13 @@ class Symbols:
 
     def __init__(self) -> None:
         self._tables: dict[str, dict[str, list[str]]] = {}
+        self._absent: set[tuple[str, str]] = set()
 
     def find(self, path: str, name: str) -> list[int]:
         if path not in self._tables:
             # GDB can only print a whole table, which for every image of a large app takes seconds.
-            if not _may_define(path, name):
+            if (path, name) in self._absent or not _may_define(path, name):
+                self._absent.add((path, name))
                 return []
             self._tables[path] = _symbol_table(path)
         return [int(address, 16) for address in self._tables[path].get(name, ())]

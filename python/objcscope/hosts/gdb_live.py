@@ -18,6 +18,7 @@ from objcscope.hosts import gdb_images, gdb_target
 # What both CPUs usually have. GDB accepts more, and then refuses to let the app continue.
 _MOST_WATCHPOINTS = 4
 _WATCHPOINTS = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT)
+_LOADERS = ("ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1")
 _MANGLED = re.compile(r"_Z\w+", re.ASCII)
 
 _lives: dict[int, GdbLive] = {}
@@ -45,14 +46,14 @@ class _Hit(Hit):
 
     def __init__(self, live: GdbLive) -> None:
         self.live = live
-        self._frame = gdb.newest_frame()
         self.thread = gdb.selected_thread().num
-        self.pc = self._frame.pc()
+        self.pc = self.register("pc")
 
     def register(self, name: str) -> int:
         if name == "fp":  # GDB's own $fp is the frame's base, which it works out.
             name = "rbp" if self.live.arch == "x86_64" else "x29"
-        return int(self._frame.read_register(name)) % 2**64
+        # A gdb.Frame would cost as much as the stop, since GDB unwinds it to learn its identity.
+        return int(gdb.parse_and_eval(f"${name}")) % 2**64
 
     def backtrace(self, limit: int) -> list[int]:
         frames = gdb_target.backtrace(limit)
@@ -134,11 +135,11 @@ class _FunctionPoint(_Point):
                     self.add(address, f"*{address:#x}", internal=True)
 
 
-class _ImagesPoint(_Point):
-    """GDB has an event for this, so it needs no breakpoint."""
+class _ImagesPoint(_FunctionPoint):
+    """GDB has an event for a new image. The loader's notifier shows that an old one has gone."""
 
     def __init__(self, live: GdbLive, callback: Callable[[Scope], object]) -> None:
-        super().__init__(live, lambda hit: None)
+        super().__init__(live, "_dl_debug_state", _LOADERS, lambda hit: self.tell())
         self._on_images = callback
 
     def tell(self) -> None:
@@ -239,7 +240,10 @@ class GdbLive(Live):
         return point
 
     def break_at_new_images(self, callback: Callable[[Scope], object]) -> Point:
-        return _ImagesPoint(self, callback)
+        point = _ImagesPoint(self, callback)
+        if self.has_process:
+            point.search()
+        return point
 
     def watch(self, address: int, size: int, callback: Callback) -> Point:
         point = _Point(self, callback)

@@ -28,6 +28,8 @@ class Images:
         self._listener = lldb.SBListener("objcscope")
         self._listener.StartListeningForEvents(target.GetBroadcaster(), _CHANGES)
         self.modules: list[Any] = []
+        #: The addresses of each name that was sought in an image, or in them all.
+        self.symbols: dict[tuple[str, int | None], list[int]] = {}
         self._rows: list[tuple[str, str, int]] = []
         self._sections: dict[int, list[tuple[str, int, int]]] = {}
         for module in map(target.GetModuleAtIndex, range(target.GetNumModules())):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import lldb
@@ -12,7 +11,7 @@ import lldb
 from objcscope.api import Scope
 from objcscope.breakpoints import Callback, Group, Hit, Live, Place, Point
 from objcscope.errors import Error
-from objcscope.hosts import lldb_memory, lldb_target
+from objcscope.hosts import lldb_memory, lldb_target, lldb_values
 from objcscope.hosts.lldb_stubs import Stubs
 
 # LLDB cannot give a breakpoint a script callback from inside another. It can give it a name, and
@@ -45,19 +44,13 @@ class _Hit(Hit):
         self.thread = frame.GetThread().GetIndexID()
         self.pc = pc
 
-    @cached_property
-    def _general(self) -> Any:
-        return self._frame.GetRegisters().GetValueAtIndex(0)
-
     def register(self, name: str) -> int:
         if name in ("sp", "fp"):
             return int(self._frame.GetSP() if name == "sp" else self._frame.GetFP())
-        value = self._general.GetChildMemberWithName(
-            "lr" if name == "x30" else name, lldb.eNoDynamicValues
-        )
-        if not value.IsValid():
+        value = lldb_values.register(self._frame, "lr" if name == "x30" else name)
+        if value is None:
             raise Error(f"LLDB cannot read the register {name}", "read-failed")
-        return int(value.GetValueAsUnsigned())
+        return value
 
     def backtrace(self, limit: int) -> list[int]:
         thread, found = self._frame.GetThread(), []
@@ -85,7 +78,23 @@ class _Breakpoint(Point):
         if not made.IsValid() or not made.AddName(_VISIBLE if visible else _HIDDEN):
             live.target.BreakpointDelete(self.number)
             raise Error("LLDB cannot set a breakpoint")
-        live.on_breakpoint[self.number] = callback
+        self._callback = callback
+        self._calls = self._missed = 0
+        live.on_breakpoint[self.number] = self
+
+    def __call__(self, hit: Hit) -> bool | None:
+        self._calls += 1
+        return self._callback(hit)
+
+    def missed(self) -> int:
+        """A step that stops at the same address takes the stop for its own, and goes on."""
+        if self._live.is_at_rest():
+            self.count_missed()
+        return self._missed
+
+    def count_missed(self) -> None:
+        if self.number in self._live.on_breakpoint:
+            self._missed = max(self._made.GetHitCount() - self._calls, 0)
 
     def addresses(self) -> list[int]:
         return [each.GetLoadAddress() for each in self._made if each.IsResolved()]
@@ -94,6 +103,7 @@ class _Breakpoint(Point):
         self._made.SetEnabled(enabled)
 
     def remove(self) -> None:
+        self.missed()
         if self._live.on_breakpoint.pop(self.number, None):
             self._live.target.BreakpointDelete(self.number)
 
@@ -122,7 +132,8 @@ class LldbLive(Live):
         self.arch = lldb_target.arch_of(target)
         if self.arch == "arm64":
             self.code_mask = 2 ** (39 if "-apple-" in target.GetTriple() else 48) - 1
-        self.on_breakpoint: dict[int, Callback] = {}
+        self.in_callback = False
+        self.on_breakpoint: dict[int, _Breakpoint] = {}
         self.on_watchpoint: dict[int, Callback] = {}
         self._process = target.GetProcess()
         self._run: int | None = None  # The process that the points belong to, once there is one.
@@ -159,16 +170,27 @@ class LldbLive(Live):
 
         Ours are this one, and a step for each thread that had to get past an enabled breakpoint.
         """
+        self.clock.is_same_stop = stop == self._stop
         if stop != self._stop:
             if stop > self._stop + 1 + len(self.must_step):
                 self.clock.note_pause()
             self._stop = stop
             self.must_step.clear()
 
+    def is_at_rest(self) -> bool:
+        """No callback is still to come for a breakpoint that has been reached."""
+        is_running = self._process.GetState() in (lldb.eStateRunning, lldb.eStateStepping)
+        return not self.in_callback and not is_running
+
+    def _exiting(self, _: Hit) -> None:
+        for each in self.on_breakpoint.values():
+            each.count_missed()
+        self.process_ended()
+
     def _watch_for_the_end(self) -> None:
         if not self._sentinels:
             self._sentinels = [
-                self._by_name(_EXITS, (), lambda hit: self.process_ended()),
+                self._by_name(_EXITS, (), self._exiting),
                 self._by_name((_START,), (self.target.GetExecutable().basename,), lambda hit: None),
             ]
 
@@ -283,11 +305,15 @@ def _dispatch(frame: Any, point: Any, pc: int) -> bool:
         process = frame.GetThread().GetProcess()
         target = process.GetTarget()
         live = next(each for each in _lives if each.target == target)
-        live.follow(process)
-        live.count_stop(process.GetStopID())
         table = live.on_breakpoint if isinstance(point, lldb.SBBreakpoint) else live.on_watchpoint
         hit = _Hit(live, frame, pc)
-        stops = bool(table[point.GetID()](hit))
+        live.in_callback = True
+        try:
+            live.follow(process)
+            live.count_stop(process.GetStopID())
+            stops = bool(table[point.GetID()](hit))
+        finally:
+            live.in_callback = False
         if point.IsValid() and point.IsEnabled():
             live.must_step.add(hit.thread)
         if stops:

@@ -94,7 +94,7 @@ class LldbHost:
         self._process = target.GetProcess()
         self._selected = selected
         loaded = lldb_images.of(target)
-        self._modules = loaded.modules
+        self._modules, self._symbols = loaded.modules, loaded.symbols
         memory = lldb_memory.Memory(target)
         self.read = memory.read
         self.was_never_written = memory.was_never_written
@@ -113,6 +113,11 @@ class LldbHost:
         return arch_of(self._target)
 
     def find_symbols(self, name: str, image: int | None) -> list[int]:
+        if (name, image) not in self._symbols:
+            self._symbols[name, image] = self._search(name, image)
+        return self._symbols[name, image]
+
+    def _search(self, name: str, image: int | None) -> list[int]:
         found = (self._target if image is None else self._modules[image]).FindSymbols(name)
         symbols = (found.GetContextAtIndex(i).GetSymbol() for i in range(found.GetSize()))
         addresses = (

@@ -138,6 +138,10 @@ class Names:
         known: TracePlace = self._places[key]
         return known
 
+    def forget_places(self) -> None:
+        self._places.clear()
+        self._keys.clear()
+
     def code(self, hit: Hit, imp: int) -> int:
         """What an IMP runs: for a block's trampoline, which is in no image, the block's code."""
         imp &= self.address_mask

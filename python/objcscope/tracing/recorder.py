@@ -51,6 +51,7 @@ class Recorder:
         self._parts: set[str] = set()
         self._on_image: list[Callable[[Any], None]] = []
         self._on_runtime: list[Callable[[], None]] = []
+        self._on_unload: list[Callable[[list[int]], None]] = []
         self._seen: list[int] = []
         self._selected: set[str] = set()
         self._unready: list[str] = []
@@ -109,6 +110,10 @@ class Recorder:
         self._parts.update(parts)
         self._on_image.append(callback)
 
+    def when_images_are_unloaded(self, callback: Callable[[list[int]], None]) -> None:
+        """Gives it their headers."""
+        self._on_unload.append(callback)
+
     def is_system(self, path: str | None) -> bool:
         if path not in self._system:
             self._system[path] = _core.is_system_path(os.fsencode(path or ""))
@@ -149,6 +154,8 @@ class Recorder:
         self.libobjc = found["libobjc"]
         while self._on_runtime:
             self._on_runtime.pop(0)()
+        if found["unloaded"]:
+            self._forget(found["unloaded"])
         self._unready = [each["path"] for each in found["images"] if not each["ready"]]
         for each in found["images"]:
             if each["ready"]:
@@ -158,6 +165,14 @@ class Recorder:
                 self.names.add_classes(each["classes"])
                 for callback in self._on_image:
                     callback(each)
+
+    def _forget(self, headers: list[int]) -> None:
+        """The next library may be loaded at the same address."""
+        self._seen = [each for each in self._seen if each not in headers]
+        self.live.forget_places()
+        self.names.forget_places()
+        for callback in self._on_unload:
+            callback(headers)
 
     def gaps(self) -> list[tuple[str, str]]:
         """What the events so far cannot be trusted to show, as the kinds and texts of warnings."""
@@ -169,6 +184,10 @@ class Recorder:
             found.append((self._failure.kind, f"nothing could be traced: {self._failure}"))
         elif self.filter.image and self.libobjc and not self._selected:
             found.append(("caution", f"no image that was loaded matches '{self.filter.image}'"))
+        if missed := self.group.missed():
+            passed = f"LLDB passed {missed:,} of the trace's breakpoints without telling it"
+            why = "`step` does that when it enters the runtime, and `next` does not"
+            found.append(("caution", f"events may be missing: {passed}. {why}"))
         for path in self._unready:
             why = "its pointers were never seen with their fixups applied"
             found.append(("read-failed", f"{file_name(path)} is not traced: {why}"))

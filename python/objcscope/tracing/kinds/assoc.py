@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 from objcscope import _core
@@ -11,6 +12,8 @@ from objcscope.tracing.recorder import LIBOBJC
 if TYPE_CHECKING:
     from objcscope.breakpoints import Hit
     from objcscope.tracing.recorder import Recorder
+
+_policy_name = functools.lru_cache(_core.association_policy)
 
 
 class _Associations:
@@ -45,7 +48,7 @@ class _Associations:
         (fields, holder), value, name = begun, hit.argument(2), self._names.key(hit, key)
         fields.update(key=hex(key), key_name=name)
         if value:
-            policy = _core.association_policy(hit.argument(3))
+            policy = _policy_name(hit.argument(3))
             shown = self._names.object(value, self._names.class_of(hit, value))
             fields.update(action="set", value=hex(value), policy=policy)
             fields["description"] = f"{holder}: {name} was set to {shown}, {policy}"

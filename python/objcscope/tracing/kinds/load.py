@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from objcscope.render.page import Page, count, series
@@ -20,15 +21,16 @@ if TYPE_CHECKING:
 class _Loads:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._constructors: dict[int, Point] = {}
+        self._constructors: dict[int, dict[int, Point]] = {}  # By image, and then by address.
         # A linker may fold several methods into one, so each address has a list, the next first.
         self._methods: dict[int, list[Any]] = {}
 
     def add_image(self, image: Any) -> None:
         group, wanted = self._recorder.group, self._recorder.filter
+        points = self._constructors.setdefault(image["header"], {})
         for code in [] if wanted.cls else image["constructors"]:
-            if code not in self._constructors:
-                self._constructors[code] = group.at_address(code, self._constructor)
+            if code not in points:
+                points[code] = group.at_address(code, partial(self._constructor, points))
         for site in image["loads"]:
             if wanted.wants_class(site["class"]):
                 if site["imp"] not in self._methods:
@@ -36,8 +38,13 @@ class _Loads:
                 found = {**site, "image": file_name(image["path"]), "ran": False}
                 self._methods.setdefault(site["imp"], []).append(found)
 
-    def _constructor(self, hit: Hit) -> None:
-        self._constructors[hit.pc].enable(False)  # Any later call is the app's own.
+    def forget_images(self, headers: list[int]) -> None:
+        for header in headers:
+            for point in self._constructors.pop(header, {}).values():
+                point.remove()
+
+    def _constructor(self, points: dict[int, Point], hit: Hit) -> None:
+        points[hit.pc].remove()  # Any later call is the app's own.
         place = self._recorder.names.place(hit.pc)
         name = place["symbol"] or f"the constructor at {hit.pc:#x}"
         fields = {"kind": "load", "action": "constructor", "description": name, "owner": name}
@@ -56,12 +63,14 @@ class _Loads:
 
 
 def _start(recorder: Recorder, _: str) -> None:
-    recorder.for_each_image(("constructors", "loads"), _Loads(recorder).add_image)
+    loads = _Loads(recorder)
+    recorder.for_each_image(("constructors", "loads"), loads.add_image)
+    recorder.when_images_are_unloaded(loads.forget_images)
     if recorder.live.has_process:
         recorder.log.warn(
             "caution",
             "the trace began after the launch did, so it lacks any +load or constructor that had "
-            "run by then; to see them all, start it before `run`",
+            "run by then. None has run before `run`, or at a breakpoint on _objc_init",
         )
 
 
