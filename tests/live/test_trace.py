@@ -170,11 +170,12 @@ def test_the_users_own_stops_and_steps(host, tmp_path):
         assert "overflowed" in result["warnings"][0]["message"]
 
         session.objc("trace stop")
-        session.objc("trace start load")
+        session.objc("trace start load swizzle")
         ran = len(session.output.values("load"))
         session.run_to("end")
         loads = column(session.objc("trace")["events"], "description")
         assert loads == session.output.values("load")[ran:] and loads.count("closing_start") == 2
+        assert "closing.so uses the private class_addMethodsBulk" in session.text("trace")
 
 
 @pytest.mark.parametrize("host", ["lldb", "gdb"])

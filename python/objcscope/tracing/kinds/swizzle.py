@@ -12,7 +12,7 @@ from objcscope.render.page import Page
 from objcscope.render.values import sign
 from objcscope.tracing import text
 from objcscope.tracing.kind import Kind
-from objcscope.tracing.names import Remembered
+from objcscope.tracing.names import Remembered, file_name
 from objcscope.tracing.recorder import LIBOBJC
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from objcscope.tracing.recorder import Recorder
 
 _MOST_HINTS = 256
+# Private, and meant for Apple's own tools, which call them for thousands of methods.
+_UNSEEN = ("class_addMethodsBulk", "class_replaceMethodsBulk", "_method_setImplementationRawUnsafe")
 
 
 def _method(change: TraceChange) -> str:
@@ -193,8 +195,17 @@ class _Swizzles:
             self._log(hit, fields, f"changed the {what} from {before} to {after}")
 
 
+def _warn_of_unseen(recorder: Recorder, image: Any) -> None:
+    path = image["path"]
+    for name in () if recorder.is_system(path) else _UNSEEN:
+        if recorder.live.stubs(path, name):
+            message = f"{file_name(path)} uses the private {name}, whose changes are not recorded"
+            recorder.log.warn("unsupported", message)
+
+
 def _start(recorder: Recorder, _: str) -> None:
     swizzles = _Swizzles(recorder)
+    recorder.for_each_image((), lambda image: _warn_of_unseen(recorder, image))
     for name, callback in {
         "method_exchangeImplementations": swizzles.exchange,
         "method_setImplementation": swizzles.set_implementation,
