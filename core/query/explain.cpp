@@ -111,15 +111,29 @@ ExplainResult explain_crash(Inspector& inspector, Crash crash) {
   return result;
 }
 
+ExplainResult explain_current(Inspector& inspector, bool crash_unknown) {
+  try {
+    ExplainResult result = explain_send(inspector, current_send(inspector));
+    result.crash_unknown = crash_unknown;
+    return result;
+  } catch (const Error& error) {
+    if (!crash_unknown || error.kind != ErrorKind::bad_input) throw;
+    throw Error(error.kind,
+                std::string("this core does not say whether the program crashed, and no thread "
+                            "shows a failed message or an exception; ") +
+                    error.what());
+  }
+}
+
 }  // namespace
 
 ExplainResult query_explain(Inspector& inspector, const std::optional<SendOperand>& typed,
                             bool ignore_crash) {
   auto crash = typed || ignore_crash ? std::nullopt : find_crash(inspector);
-  ExplainResult result = typed   ? explain_typed(inspector, *typed)
-                         : crash ? explain_crash(inspector, std::move(*crash))
-                                 : explain_send(inspector, current_send(inspector));
-  result.crash_unknown = !typed && !ignore_crash && !result.crash && may_hide_a_crash(inspector);
+  ExplainResult result =
+      typed   ? explain_typed(inspector, *typed)
+      : crash ? explain_crash(inspector, std::move(*crash))
+              : explain_current(inspector, !ignore_crash && may_hide_a_crash(inspector));
   const auto selected = inspector.target.selected_frame();
   const std::string signal = selected ? inspector.target.stop_signal(selected->thread) : "";
   if (!signal.empty()) result.signal = signal;

@@ -19,3 +19,5 @@ def test_each_crash_is_explained(make_viewer, variant, host):
     viewer.open(crashes.CRASHES, "sound", "sound", "weak_in_dealloc")
     healthy = viewer.objc("explain")
     assert (healthy["crash"], healthy["crash_unknown"]) == (None, True)
+    viewer.open(crashes.CRASHES, "abort", "null")
+    assert "does not say whether the program crashed" in viewer.session.error("explain")

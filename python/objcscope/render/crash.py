@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from objcscope.render import hooks, threads, values
@@ -18,7 +19,7 @@ _MAKE_WEAK = (
     "Make that reference weak, or clear it before the object is freed. If the object should still "
     "be alive, `objc trace start retain OBJECT` shows who releases it."
 )
-# Part of each of libobjc's messages, and what it means.
+# A pattern for each of libobjc's messages, and what it means.
 _FATAL_ERRORS = (
     (
         "Cannot form weak reference",
@@ -36,7 +37,7 @@ _FATAL_ERRORS = (
         "written over its class, which `objc cache CLASS` would show.",
     ),
     (
-        "Invalid autorelease pool",
+        "Invalid (or prematurely-freed )?autorelease pool",
         "A pool was drained twice, after a pool around it, or on another thread than the one that "
         "made it. `objc pools` shows each thread's pools.",
     ),
@@ -54,7 +55,7 @@ _FATAL_ERRORS = (
         "Keep the value somewhere else, such as in a map table whose key is the object.",
     ),
     (
-        "when fork() was called",
+        r"when fork\(\) was called",
         "A child process used a class whose +initialize had not run before the fork.",
     ),
     (
@@ -231,7 +232,7 @@ def cause(page: Page, crash: Crash, lookup: Resolution | None) -> None:
     page.prose(bold(headline(crash)))
     if crash["kind"] == "fatal-error":
         last = crash["messages"][-1] if crash["messages"] else ""
-        page.prose(next((advice for part, advice in _FATAL_ERRORS if part in last), ""))
+        page.prose(next((advice for part, advice in _FATAL_ERRORS if re.search(part, last)), ""))
     hints = lookup["hints"] if lookup and crash["kind"] == "unrecognized-selector" else None
     _source(page, crash, hints is not None and hints["cause"] == "wrong-class")
 

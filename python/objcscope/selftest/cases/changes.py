@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from objcscope.errors import Error
 from objcscope.selftest.check import Comparison, Facts, check
 
 
@@ -38,6 +39,8 @@ def saved(answer: Any, facts: Facts, _: str) -> Iterator[Comparison]:
     first=("unused", "snapshot --output '{}'"),
 )
 def changes(answer: Any, facts: Facts, _: str) -> Iterator[Comparison]:
+    if answer["not_compared"]:
+        raise Error(f"some parts were not compared: {answer['not_compared']!r:.300}")
     ours = {
         f"{each['class']} {each['selector'] or each['kind']}": (each["before"], each["after"])
         for each in answer["changes"]
