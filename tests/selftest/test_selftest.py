@@ -29,7 +29,9 @@ def trials(tmp_path_factory):
 
 def judged(check, trials, change=lambda reply: reply):
     real = trials[check.source]
-    return verdict.judge(check, real._replace(replies=list(map(change, real.replies))))
+    asked = (check.stop, check.question)
+    replies = [change(each) for each in real.replies if (each.stop, each.question) == asked]
+    return verdict.judge(check, real._replace(replies=replies))
 
 
 def test_every_command_has_a_check():
