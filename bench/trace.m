@@ -104,6 +104,8 @@ int main(void) {
     if (is_mode("exchange")) exchange(numbered(0));
     if (is_mode("new-exchange")) exchange(numbered(i));
     if (is_mode("add")) class_addMethod(numbered(i), @selector(added), (IMP)made_watched, "v@:");
+    if (is_mode("replace"))
+      class_replaceMethod(numbered(0), @selector(first), (IMP)made_watched, "v@:");
     if (is_mode("retain")) i % 2 ? [watched release] : (void)[watched retain];
     if (is_mode("initialize") || is_mode("category")) [numbered(i) class];
     if (is_mode("repeat")) [numbered(0) initialize];

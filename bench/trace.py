@@ -44,13 +44,14 @@ class _Row(NamedTuple):
 _ROWS = (
     _Row("`assoc`", "assoc", "assoc", 1, is_long=True),
     _Row("`retain`", "retain", "retain watched", 1),
-    _Row("`swizzle`, an exchange of methods seen before", "exchange", "swizzle", 1),
-    _Row("`swizzle`, an exchange of new methods", "new-exchange", "swizzle", 1),
-    _Row("`swizzle`, an added method", "add", "swizzle", 2),
+    _Row("`swizzle`, an exchange", "exchange", "swizzle", 1),
+    _Row("`swizzle`, a replacement", "replace", "swizzle", 2),
     _Row("`load`", "load", "load", 2),
     _Row("`initialize`", "initialize", "initialize", 2),
     _Row("`initialize`, sent by the app to one class", "repeat", "initialize", 2, is_long=True),
-    _Row("`category`", "category", "category", 2),
+    _Row("`swizzle`, an exchange, with names to look up", "new-exchange", "swizzle", 1),
+    _Row("`swizzle`, an added method, with a name to look up", "add", "swizzle", 2),
+    _Row("`category`, which reads the class's lists twice", "category", "category", 2),
 )
 
 

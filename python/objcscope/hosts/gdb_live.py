@@ -46,14 +46,14 @@ class _Hit(Hit):
 
     def __init__(self, live: GdbLive) -> None:
         self.live = live
+        self._frame = gdb.newest_frame()
         self.thread = gdb.selected_thread().num
-        self.pc = self.register("pc")
+        self.pc = self._frame.pc()
 
     def register(self, name: str) -> int:
         if name == "fp":  # GDB's own $fp is the frame's base, which it works out.
             name = "rbp" if self.live.arch == "x86_64" else "x29"
-        # A gdb.Frame would cost as much as the stop, since GDB unwinds it to learn its identity.
-        return int(gdb.parse_and_eval(f"${name}")) % 2**64
+        return int(self._frame.read_register(name)) % 2**64
 
     def backtrace(self, limit: int) -> list[int]:
         frames = gdb_target.backtrace(limit)
