@@ -13,6 +13,7 @@ from support.debuggers import debug
 from support.programs import PROGRAMS, REPO, build, image
 
 TRANSCRIPT = re.compile(r"(<!-- (\w+\.m): ([^\n]*) -->\n```\n)(.*?)```", re.DOTALL)
+_MOVES = ("next", "run")
 
 
 def run(source, stop, transcript):
@@ -20,16 +21,24 @@ def run(source, stop, transcript):
     number = max(number for number, line in enumerate(lines, 1) if stop in line)
     with debug(build(image("demo", source, "-fobjc-arc")), "plugin") as session:
         session.command(f"breakpoint set --file {source} --line {number}")
-        session.resume()
         commands = re.findall(r"^\(lldb\) (.*)", transcript, re.MULTILINE)
-        said = [(each, session.command(each)) for each in commands]
+        if "run" not in commands:
+            session.resume()
+        said = [
+            (line, session.resume() if line == "run" else session.command(line))
+            for line in commands
+        ]
     # What LLDB says after a step is left out: it has the process's id, and is no part of the story.
-    return "\n".join(f"(lldb) {each}" + f"\n{text}" * (each != "next") for each, text in said)
+    return "\n".join(f"(lldb) {each}" + f"\n{text}" * (each not in _MOVES) for each, text in said)
 
 
 def essence(transcript):
     """Addresses differ from run to run, and with them the spacing. So do stale words."""
     masked = re.sub(r"(0x|…)[0-9a-f]{5,}|\d+(?= cannot be reached)", "ADDRESS", transcript)
+    if "objc trace" in transcript:  # So do times, and with them the ranks and the line breaks.
+        lines = re.sub(r"[\d.]+\s+m?s\b", "TIME", masked).splitlines()
+        ranked = sorted(line.split() for line in lines if "±" in line)
+        return [*ranked, *(word for line in lines if "±" not in line for word in line.split())]
     return [" ".join(line.split()) for line in masked.splitlines()]
 
 

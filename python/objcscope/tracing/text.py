@@ -85,6 +85,16 @@ def _slowest(page: Page, done: list[TraceEvent]) -> None:
     page.table([[*(dim(f"{each:>8}") for each in ("own", "in all", "error")), "", ""], *rows], 0)
 
 
+def _total(done: list[TraceEvent]) -> float:
+    """With their children of any kind. A call that lies inside another counts once."""
+    total, reached = 0.0, dict.fromkeys((each["thread"] for each in done), 0.0)
+    for each in done:
+        start = max(each["start"], reached[each["thread"]])
+        reached[each["thread"]] = max(each["start"] + (each["seconds"] or 0), start)
+        total += reached[each["thread"]] - start
+    return total
+
+
 def timed(
     page: Page,
     events: list[TraceEvent],
@@ -94,7 +104,7 @@ def timed(
 ) -> None:
     """The slowest calls, and then all in order. `what` counts them."""
     done = [each for each in events if each["seconds"] is not None]
-    total = duration(sum(each["own_seconds"] or 0 for each in done))
+    total = duration(_total(done))
     page.gap()
     if done:
         page.prose(bold(f"{what} took {total}" + (". The slowest first:" if done[1:] else ":")))
