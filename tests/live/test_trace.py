@@ -241,6 +241,29 @@ def test_in_asynchronous_mode():
         check_launch(result, session.output)
         check_changes(result, session.output)
 
+        session.break_at("checkpoint")
+        session.objc("trace start swizzle")
+        session._start()
+        while session.function != "checkpoint":
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        assert len(session.objc("trace stop")["events"]) == 2 and count_points(session) == 1
+
+
+def test_a_trace_that_ends_while_threads_wait_at_its_breakpoint():
+    """LLDB would stop the app for each thread whose breakpoint has gone before its callback."""
+    with debug(build(image("trace", "threads")), "lldb") as session:
+        session.objc("trace start assoc")
+        session.command(
+            "script import objcscope.tracing.log as log; add = log.Log.add; "
+            "log.Log.add = lambda self, *given: add(self, *given) and 1 / (self.total - 42)"
+        )
+        session.resume()
+        assert session.function is None and "finished" in session.output.lines
+        result = session.objc("trace show")
+        assert (result["state"], len(result["events"])) == ("failed", 42)
+        assert count_points(session) == 0
+
 
 def test_a_stripped_libobjc_says_what_cannot_be_traced():
     with debug(build(APP, Variant(local_symbols=False)), "gdb") as session:

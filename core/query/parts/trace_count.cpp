@@ -1,5 +1,7 @@
 #include "query/parts/trace_count.h"
 
+#include <algorithm>
+
 #include "libclosure/Block_layout.h"
 #include "query/object.h"
 

@@ -1,5 +1,7 @@
 #include "query/parts/trace_names.h"
 
+#include <algorithm>
+
 namespace objcscope {
 namespace {
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ _NOTIFIERS = (
     "_dl_debug_state",
 )
 _LOADERS = ("dyld", "dyld_sim", "ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1")
+_RUNNING = (lldb.eStateRunning, lldb.eStateStepping)
 _GONE = (
     lldb.eStateInvalid,
     lldb.eStateUnloaded,
@@ -35,6 +37,12 @@ _GONE = (
 )
 
 _lives: list[LldbLive] = []
+
+
+def _reached(thread: Any) -> list[int]:
+    """The numbers of the points that it has stopped at. LLDB's own are negative."""
+    indexes = range(0, thread.GetStopReasonDataCount(), 2)
+    return [each if each < 2**31 else -1 for each in map(thread.GetStopReasonDataAtIndex, indexes)]
 
 
 class _Hit(Hit):
@@ -71,58 +79,97 @@ class _Hit(Hit):
         )
 
 
-class _Breakpoint(Point):
-    def __init__(self, live: LldbLive, made: Any, visible: bool, callback: Callback) -> None:
-        self._live, self._made = live, made
+class _Point(Point):
+    """LLDB stops the app for good if a point goes between being reached and its callback. So while
+    that may happen, one that is disabled or removed only falls silent, and is settled later."""
+
+    def __init__(self, live: LldbLive, made: Any, callback: Callback) -> None:
+        self._live, self._made, self._callback = live, made, callback
         self.number = made.GetID()
+        self._is_wanted, self._is_removed = True, False
+
+    def __call__(self, hit: Hit) -> bool | None:
+        return self._is_wanted and self._callback(hit)
+
+    def enable(self, enabled: bool) -> None:
+        if self._is_removed:
+            return
+        self._is_wanted = enabled
+        if enabled:
+            self._live.unsettled.discard(self)
+            self._made.SetEnabled(True)
+        else:
+            self.settle()
+
+    def remove(self) -> None:
+        if not self._is_removed:
+            self.missed()
+            self._is_wanted, self._is_removed = False, True
+            self.settle()
+
+    def settle(self) -> None:
+        if self._awaits_callback() or (not self._live.in_callback and self._live.is_running()):
+            self._live.unsettled.add(self)
+            return
+        self._live.unsettled.discard(self)
+        if self._is_removed:
+            self._delete()
+        else:
+            self._made.SetEnabled(False)
+
+    def _awaits_callback(self) -> bool:
+        return False
+
+    @abstractmethod
+    def _delete(self) -> None: ...
+
+
+class _Breakpoint(_Point):
+    def __init__(self, live: LldbLive, made: Any, visible: bool, callback: Callback) -> None:
+        super().__init__(live, made, callback)
         if not made.IsValid() or not made.AddName(_VISIBLE if visible else _HIDDEN):
             live.target.BreakpointDelete(self.number)
             raise Error("LLDB cannot set a breakpoint")
-        self._callback = callback
         self._calls = self._missed = 0
         live.on_breakpoint[self.number] = self
 
     def __call__(self, hit: Hit) -> bool | None:
         self._calls += 1
-        return self._callback(hit)
+        self._live.served.add((hit.thread, self.number))
+        return super().__call__(hit)
 
     def missed(self) -> int:
         """A step that stops at the same address takes the stop for its own, and goes on."""
-        if self._live.is_at_rest():
+        if not self._live.in_callback and not self._live.is_running():
             self.count_missed()
         return self._missed
 
     def count_missed(self) -> None:
-        if self.number in self._live.on_breakpoint:
+        if not self._is_removed and not self._awaits_callback():
             self._missed = max(self._made.GetHitCount() - self._calls, 0)
+
+    def _awaits_callback(self) -> bool:
+        return self._made.GetHitCount() > self._calls and self._live.has_unserved(self.number)
 
     def addresses(self) -> list[int]:
         return [each.GetLoadAddress() for each in self._made if each.IsResolved()]
 
-    def enable(self, enabled: bool) -> None:
-        self._made.SetEnabled(enabled)
-
-    def remove(self) -> None:
-        self.missed()
-        if self._live.on_breakpoint.pop(self.number, None):
-            self._live.target.BreakpointDelete(self.number)
+    def _delete(self) -> None:
+        self._live.on_breakpoint.pop(self.number, None)
+        self._live.target.BreakpointDelete(self.number)
 
 
-class _Watchpoint(Point):
+class _Watchpoint(_Point):
     def __init__(self, live: LldbLive, made: Any, callback: Callback) -> None:
-        self._live, self._made = live, made
-        self.number = made.GetID()
-        live.on_watchpoint[self.number] = callback
+        super().__init__(live, made, callback)
+        live.on_watchpoint[self.number] = self
 
     def addresses(self) -> list[int]:
         return [self._made.GetWatchAddress()] if self._made.IsValid() else []
 
-    def enable(self, enabled: bool) -> None:
-        self._made.SetEnabled(enabled)
-
-    def remove(self) -> None:
-        if self._live.on_watchpoint.pop(self.number, None):
-            self._live.target.DeleteWatchpoint(self.number)
+    def _delete(self) -> None:
+        self._live.on_watchpoint.pop(self.number, None)
+        self._live.target.DeleteWatchpoint(self.number)
 
 
 class LldbLive(Live):
@@ -138,6 +185,9 @@ class LldbLive(Live):
         self._process = target.GetProcess()
         self._run: int | None = None  # The process that the points belong to, once there is one.
         self._stop = 0
+        self.asked_stop = 0  # The last at which a callback kept the app stopped.
+        self.served: set[tuple[int, int]] = set()  # At this stop: each thread and breakpoint.
+        self.unsettled: set[_Point] = set()
         self.must_step: set[int] = set()
         self._sentinels: list[Point] = []
         self._stubs: dict[str, Stubs] = {}
@@ -176,11 +226,39 @@ class LldbLive(Live):
                 self.clock.note_pause()
             self._stop = stop
             self.must_step.clear()
+            self.served.clear()
 
-    def is_at_rest(self) -> bool:
-        """No callback is still to come for a breakpoint that has been reached."""
-        is_running = self._process.GetState() in (lldb.eStateRunning, lldb.eStateStepping)
-        return not self.in_callback and not is_running
+    def is_running(self) -> bool:
+        """In asynchronous mode, LLDB calls it stopped for a moment at each of our own points."""
+        state = lldb.eStateInvalid if self._process is None else self._process.GetState()
+        if state != lldb.eStateStopped or not self.target.GetDebugger().GetAsync():
+            return state in _RUNNING
+        was_asked_for = self._process.GetStopID() == self.asked_stop
+        return not was_asked_for and not any(map(self._stopped_for_another, self._process))
+
+    def _stopped_for_another(self, thread: Any) -> bool:
+        reason = thread.GetStopReason()
+        if reason == lldb.eStopReasonBreakpoint:
+            return any(each > 0 and each not in self.on_breakpoint for each in _reached(thread))
+        if reason == lldb.eStopReasonWatchpoint:
+            return any(each not in self.on_watchpoint for each in _reached(thread))
+        return reason not in (lldb.eStopReasonInvalid, lldb.eStopReasonNone)
+
+    def has_unserved(self, number: int) -> bool:
+        """Whether a thread has stopped at that breakpoint, and its callback is yet to come."""
+        if self._process is None or not (self.in_callback or self.target.GetDebugger().GetAsync()):
+            return False
+        served = self.served if self._process.GetStopID() == self._stop else set()
+        return any(
+            each.GetStopReason() == lldb.eStopReasonBreakpoint
+            and (each.GetIndexID(), number) not in served
+            and number in _reached(each)
+            for each in self._process
+        )
+
+    def settle(self) -> None:
+        for each in list(self.unsettled):
+            each.settle()
 
     def _exiting(self, _: Hit) -> None:
         for each in self.on_breakpoint.values():
@@ -312,11 +390,13 @@ def _dispatch(frame: Any, point: Any, pc: int) -> bool:
             live.follow(process)
             live.count_stop(process.GetStopID())
             stops = bool(table[point.GetID()](hit))
+            live.settle()
         finally:
             live.in_callback = False
         if point.IsValid() and point.IsEnabled():
             live.must_step.add(hit.thread)
         if stops:
+            live.asked_stop = process.GetStopID()
             live.clock.note_pause()
         return stops
     return False
@@ -344,4 +424,5 @@ def open_live(context: Any) -> Live:
         live = LldbLive(target)
         _lives.append(live)
     live.follow(None if process.GetState() in _GONE else process)
+    live.settle()
     return live
