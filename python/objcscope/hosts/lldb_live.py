@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -179,7 +180,7 @@ class LldbLive(Live):
         self.arch = lldb_target.arch_of(target)
         if self.arch == "arm64":
             self.code_mask = 2 ** (39 if "-apple-" in target.GetTriple() else 48) - 1
-        self.in_callback = False
+        self.calling_thread: int | None = None  # The one of LLDB's that is in a callback.
         self.on_breakpoint: dict[int, _Breakpoint] = {}
         self.on_watchpoint: dict[int, Callback] = {}
         self._process = target.GetProcess()
@@ -228,6 +229,10 @@ class LldbLive(Live):
             self.must_step.clear()
             self.served.clear()
 
+    @property
+    def in_callback(self) -> bool:
+        return self.calling_thread == threading.get_ident()
+
     def is_running(self) -> bool:
         """In asynchronous mode, LLDB calls it stopped for a moment at each of our own points."""
         state = lldb.eStateInvalid if self._process is None else self._process.GetState()
@@ -242,7 +247,7 @@ class LldbLive(Live):
             return any(each > 0 and each not in self.on_breakpoint for each in _reached(thread))
         if reason == lldb.eStopReasonWatchpoint:
             return any(each not in self.on_watchpoint for each in _reached(thread))
-        return reason not in (lldb.eStopReasonInvalid, lldb.eStopReasonNone)
+        return reason not in (lldb.eStopReasonInvalid, lldb.eStopReasonNone, lldb.eStopReasonTrace)
 
     def has_unserved(self, number: int) -> bool:
         """Whether a thread has stopped at that breakpoint, and its callback is yet to come."""
@@ -385,14 +390,14 @@ def _dispatch(frame: Any, point: Any, pc: int) -> bool:
         live = next(each for each in _lives if each.target == target)
         table = live.on_breakpoint if isinstance(point, lldb.SBBreakpoint) else live.on_watchpoint
         hit = _Hit(live, frame, pc)
-        live.in_callback = True
+        live.calling_thread = threading.get_ident()
         try:
             live.follow(process)
             live.count_stop(process.GetStopID())
             stops = bool(table[point.GetID()](hit))
             live.settle()
         finally:
-            live.in_callback = False
+            live.calling_thread = None
         if point.IsValid() and point.IsEnabled():
             live.must_step.add(hit.thread)
         if stops:
