@@ -8,6 +8,7 @@ import os
 import re
 import struct
 import subprocess
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -220,6 +221,9 @@ def _record(variant: Variant, label: str) -> Recording:
                     print(file=process.stdin, flush=True)
                 else:
                     recording.printed[line[0]] = int(line[1], 16)
+            # On its way to wait for input, it allocates a buffer.
+            while Path(f"/proc/{process.pid}/stat").read_text().split()[2] != "S":
+                time.sleep(0.005)
             _add_memory(recording, process.pid, origin, [*files, runtime_library(variant)])
         finally:
             process.kill()

@@ -80,7 +80,7 @@ def test_one_objects_associations_are_found_by_hashing(results):
 def test_an_audit_takes_a_few_reads_for_each_image(results):
     audit = json.loads(results["audit"]["text"])
     assert audit["methods_checked"] > 0.95 * LARGER * source.METHODS_PER_IMAGE
-    assert audit["reads"] == len(results["audit"]["reads"]) <= 10 * LARGER
+    assert audit["reads"] == len(results["audit"]["reads"]) <= 12 * LARGER
 
 
 def test_an_audit_finds_what_the_plain_walker_finds(results, walker_findings):

@@ -86,6 +86,8 @@ def _run(debugger: Any, program: str, facts: Path, plan: list[list[str]], replie
         if own.FindLocationByAddress(thread.GetFrameAtIndex(0).GetPC()).IsValid():
             label = next(row[1] for row in reversed(rows) if row[0] == "stop")
             ask_all(label, lldb.SBExecutionContext(thread.GetFrameAtIndex(1)), rows)
+            if ["last"] in rows:
+                return
         else:
             _note_stop(thread, facts)
         process.Continue()

@@ -29,6 +29,8 @@ __attribute__((format(printf, 1, 2))) static inline void fact(const char* format
 // LLDB has a breakpoint here, and types the commands in the caller's frame.
 __attribute__((noinline)) void stop_here(void) {}
 #define stop_here(name) (fact("stop\t%s", name), stop_here())
+// For a program that cannot end by itself. LLDB may lose one that exits while its threads run.
+#define stop_for_good(name) (fact("last"), stop_here(name), exit(0))
 // The program's last act is to crash, and LLDB types the commands for `name` there.
 #define crash_next(name) fact("crash\t%s", name)
 

@@ -80,6 +80,5 @@ int main(void) {
   pthread_create(&thread, NULL, useSettings, NULL);
   awaitArrivals(2);
   usleep(500 * 1000);  // No public interface tells when a thread has started to wait.
-  stop_here("deadlocked");
-  _exit(0);
+  stop_for_good("deadlocked");
 }
