@@ -66,6 +66,7 @@ def test_every_change_and_the_line_at_fault(variant, host):
     assert column(events[-1]["backtrace"], "symbol").count("main") == 1
     for label in ("cleared", "renewed"):
         assert "nothing shows that this was too early" in answers[label][1]
+    assert "a strong reference was given up" in answers["variable"][0][0]["description"]
     first, (mistake,) = answer("pool")
     assert first.endswith(f"was released too often, in {mistake}")
     assert "has not been freed" in answer("overflow")[0]

@@ -23,9 +23,8 @@ class Caller(NamedTuple):
     shown: TraceCaller
 
 
-def _direct_target(hit: Hit) -> int | None:
-    """Where the call before the return address went, if the instruction says."""
-    after = hit.return_address
+def _direct_target(hit: Hit, after: int) -> int | None:
+    """Where the call before a return address went, if the instruction says."""
     code = hit.read(after - 5, 5)
     operand = int.from_bytes(code[1:], "little", signed=True)
     if hit.live.arch == "x86_64":
@@ -49,11 +48,19 @@ def _caller(place: Place, address: int | None, inferred: bool) -> Caller:
 class Callers:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._known = Remembered()
+        self._known, self._called = Remembered(), Remembered()
 
     def backtrace(self, hit: Hit) -> list[TracePlace]:
         place = self._recorder.names.place
         return [place(each, True) for each, _ in hit.frames(DEPTH)]
+
+    def called_before(self, hit: Hit, after: int) -> str:
+        """The function that the call before a return address names, or "" if it names none."""
+        if after not in self._called:
+            target = _direct_target(hit, after)
+            self._called.keep(after, (target and hit.live.place(target).symbol) or "")
+        name: str = self._called[after]
+        return name
 
     def of(self, hit: Hit, *clues: str | None) -> Caller:
         """At a function's first instruction.
@@ -80,7 +87,7 @@ class Callers:
 
     def _from_the_call(self, hit: Hit) -> Caller:
         live, after = hit.live, hit.return_address
-        frame, target = live.place(after - 1), _direct_target(hit)
+        frame, target = live.place(after - 1), _direct_target(hit, after)
         if target is None:
             # The app may call through a pointer. The system does so to call the app.
             return _caller(frame, after, False) if self._is_app(frame) else self._unseen(frame)

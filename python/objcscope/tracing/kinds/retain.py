@@ -85,6 +85,10 @@ class _Count:
         place, cls = self._recorder.names.place, self._site["class"]
         backtrace = [place(hit.pc), *(place(each.address, True) for each in returns)]
         call = Call.of(backtrace)
+        if call.depth:
+            # objc4's objc_storeStrong and its setters end in a jump, and so leave no frame.
+            called = self._recorder.callers.called_before(hit, returns[call.depth - 1].address)
+            call = call._replace(inner=f"{call.inner} {called}")
         fields.update(
             {"kind": "retain", "owner": cls, "class": cls, "object": hex(self._site["object"])},
             image=call.place["image"],
