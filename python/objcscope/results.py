@@ -263,6 +263,7 @@ Harm = Literal[
     "misforwarded",
     "cuts-off",
     "undone",
+    "shadowed",
 ]
 
 CitedEvent = TypedDict(

@@ -3,6 +3,9 @@
 import json
 
 from support import hooks
+from support.debuggers import HOSTS, debug
+from support.matrix import column
+from support.programs import build, image
 
 
 def check_baselines(session, while_sound, path):
@@ -51,3 +54,16 @@ def test_chains_and_harms(setup, tmp_path):
             text = session.text(f"swizzles {cls} -s {selector}")
             assert words in " ".join(text.splitlines()[:2])
             assert max(map(len, text.splitlines())) <= 100
+
+
+def test_a_later_category_hides_a_hook():
+    mute = image("late_category", "Mute", name="libMute.so")
+    with debug(build(image("late_category", opens=[mute])), HOSTS[-1]) as session:
+        session.run_to("opened")
+        ran = session.output.values("ran")
+        chains = session.objc("swizzles")["chains"]
+        assert column(chains, "harm") == ["shadowed"] * 2
+        assert [column(each["lost_hooks"], "symbol") for each in chains] == [ran[:1], ran[1:2]]
+        assert [column(each["links"], "symbol") for each in chains] == [ran[2:3], ran[3:]]
+        assert "was attached after the swizzle" in " ".join(session.text("swizzles").split())
+        assert column(session.objc("audit")["findings"][:2], "harm") == ["shadowed"] * 2

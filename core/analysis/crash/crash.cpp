@@ -136,8 +136,8 @@ class Inquest {
   bool fatal_error() {
     const auto reason = top_.last_named({"abort_with_reason"}, kAbortDepth);
     const auto named = top_.last_named({"objc_fatal"}, kAbortDepth);
-    if (!named && !(reason && *reason + 1 < top_.size() && top_.in_libobjc(*reason + 1)))
-      return false;
+    const bool from_libobjc = reason && *reason + 1 < top_.size() && top_.in_libobjc(*reason + 1);
+    if (!named && !from_libobjc) return false;
     start_ = std::max(named.value_or(0), reason.value_or(0));
     // At a breakpoint on _objc_fatal, the message has yet to be written.
     if (aborts_) crash_.messages = crash_messages(inspector_, *inspector_.libobjc.image);

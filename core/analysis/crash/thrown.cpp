@@ -46,7 +46,7 @@ std::optional<uint64_t> object_in_flight(Inspector& inspector, uint64_t word, ui
 std::optional<Receiver> find_thrown(Inspector& inspector, const TopFrames& top, uint32_t last) {
   const uint64_t argument = inspector.stacks.argument(top.id(0), 0).value_or(0);
   if (top.name(0) == "objc_exception_throw") {
-    const Receiver given = identify(inspector, argument);
+    Receiver given = identify(inspector, argument);
     if (given.is_object()) return given;
   }
   std::vector<uint64_t> words = top.saved_registers(0);
@@ -61,7 +61,7 @@ std::optional<Receiver> find_thrown(Inspector& inspector, const TopFrames& top, 
        inspector.target.find_symbols("objc_ehtype_vtable", inspector.libobjc.image)) {
     for (const uint64_t word : words) {
       inspector.report.step("looking for the exception", 0, 0);
-      const Receiver object =
+      Receiver object =
           identify(inspector, object_in_flight(inspector, word, vtable + 16).value_or(0));
       if (object.is_object()) return object;
     }
@@ -69,7 +69,7 @@ std::optional<Receiver> find_thrown(Inspector& inspector, const TopFrames& top, 
   // These two have the object itself before, or after, it is wrapped.
   if (!top.last_named({"objc_exception_throw", "+[NSApplication _crashOnException:]"})) return {};
   for (const uint64_t word : words) {
-    const Receiver object = identify(inspector, word);
+    Receiver object = identify(inspector, word);
     if (is_nsexception(inspector, object)) return object;
   }
   return {};

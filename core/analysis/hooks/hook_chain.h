@@ -10,7 +10,7 @@ OBJCSCOPE_ENUM(LinkRole, hook, forwarding, original)
 OBJCSCOPE_ENUM(LinkRoute, lookup, send, super_send, global, capture, forwarding, alias, inherited)
 OBJCSCOPE_ENUM(ChainEnd, original, unknown, stops, null_pointer, unrecognized, loop)
 OBJCSCOPE_ENUM(Harm, loop, reaches_superclass, unrecognized, renamed_cmd, misforwarded, cuts_off,
-               undone)
+               undone, shadowed)
 
 /// A swizzle that `objc trace` recorded in this process.
 struct CitedEvent {

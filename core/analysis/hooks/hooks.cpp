@@ -18,6 +18,20 @@ bool shows_a_hook(const HookChain& chain) {
   return chain.original ? chain.links[0].role != LinkRole::original : chain.links.size() > 1;
 }
 
+// A swizzle changes one entry, and a category that is attached afterwards comes before that.
+std::vector<Method> shadowed_hooks(HookCode& code, const Trail& trail) {
+  const Method& head = *trail.hops[0].entry;
+  if (trail.end != ChainEnd::original || head.list->kind != OwnerKind::category) return {};
+  MethodTable& methods = code.inspector.methods;
+  const Chain own{{{head.list->cls, head.list->side}}};
+  std::vector<Method> found = methods.lookup(own, head.entry->name).found;
+  std::erase_if(found, [&](const Method& each) {
+    return !code.is_changed(each) || trail.passes(methods.imp(each)) ||
+           code.is_system(methods.imp(each)) || each.list->kind == OwnerKind::runtime;
+  });
+  return found;
+}
+
 }  // namespace
 
 const std::vector<ExchangeHook>& Hooks::exchange_hooks_in(const Level& level) {
@@ -72,6 +86,13 @@ HookedMethod Hooks::describe_trail(const Level& receiver, std::string_view selec
   const Chain ancestry = inspector_.classes.chain(*receiver.cls, receiver.side);
   if (receiver.cls->data && receiver.cls->data->is_made_at_run_time() && ancestry.levels.size() > 1)
     chain.subclass_of = ancestry.levels[1].cls->name;
+
+  for (const Method& each : shadowed_hooks(code_, trail)) {
+    chain.lost_hooks.push_back(link_for(inspector_.methods.imp(each)));
+    hooked.entries.push_back(each);
+    chain.harm = Harm::shadowed;
+  }
+  if (chain.harm) return hooked;
 
   // A subclass that overrides the method has not lost its superclass's hooks.
   bool loss_is_proven = false;

@@ -68,7 +68,7 @@ std::map<uint64_t, PoolPages> search_for_pool_pages(Inspector& inspector) {
   if (missed) {
     inspector.report.warn(ErrorKind::read_failed,
                           "some memory could not be searched for pools, first at " + hex(*missed),
-                          *missed);
+                          missed);
   }
   return found;
 }

@@ -104,6 +104,11 @@ def harm(chain: HookChain) -> str:
     kind = chain["harm"]
     if kind == "undone":
         return _undone(chain)
+    if kind == "shadowed":
+        return (
+            f"no longer runs {_all_owned(chain['lost_hooks'])}: {_owned(chain['links'][-1])} was "
+            "attached after the swizzle, and is found before the method that was swizzled."
+        )
     link = chain["links"][chain["harmed_link"] or 0]
     if kind == "loop":
         return _loop(chain, link)
