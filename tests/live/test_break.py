@@ -1,6 +1,7 @@
 """`objc break` stops at the sends that it should, and at no others."""
 
 import re
+import time
 
 import pytest
 
@@ -83,7 +84,12 @@ def test_in_asynchronous_mode():
     with debug(build(STOPS), "lldb") as session:
         session.run_to("ready")
         session.text("break -[dog play]")
-        script = "import live.break_scripts as s; s.continue_as_xcode_does(lldb.debugger)"
-        session.command(f"script {script}")
+        session.command("script lldb.debugger.SetAsync(True)")
+        session.resume()
+        deadline = time.monotonic() + 60
+        while session.function != "-[Animal play]" or "send dog play" not in session.output.lines:
+            assert time.monotonic() < deadline, session.output
+            time.sleep(0.1)
+        time.sleep(0.5)  # A stop that the condition declines would be over by now.
         assert session.function == "-[Animal play]"
         assert session.output.values("send")[-2:] == ["other play", "dog play"]

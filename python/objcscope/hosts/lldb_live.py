@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -192,7 +193,7 @@ class LldbLive(Live):
         self.must_step: set[int] = set()
         self._sentinels: list[Point] = []
         self._stubs: dict[str, Stubs] = {}
-        self._run_command("script import objcscope")  # Callbacks are found among LLDB's names.
+        self._make_callbacks_findable()
         for name in (_HIDDEN, _VISIBLE):
             options = lldb.SBBreakpointName(target, name)
             options.SetScriptCallbackFunction(f"{__name__}.breakpoint_hit")
@@ -200,6 +201,15 @@ class LldbLive(Live):
                 options.SetAllowList(False)
                 options.SetAllowDisable(False)
                 options.SetAllowDelete(False)
+
+    def _make_callbacks_findable(self) -> None:
+        """LLDB seeks them among its scripts' names. `script` must not be run from inside itself."""
+        debugger = self.target.GetDebugger().GetInstanceName()
+        names = getattr(sys.modules["__main__"], f"{debugger}_dict", None)
+        if names is None:  # It has run no script yet.
+            self._run_command("script import objcscope")
+        else:
+            names["objcscope"] = sys.modules["objcscope"]
 
     def _run_command(self, line: str) -> Any:
         result = lldb.SBCommandReturnObject()
