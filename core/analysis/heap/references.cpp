@@ -57,7 +57,8 @@ void References::add_associations(const Holder& holder) {
 void References::add_words(const Holder& holder) {
   const Shape& shape = *holder.shape;
   const bool further = shape.rest != kNone && is_allocated_;
-  const uint64_t size = further ? holder.size : std::min<uint64_t>(holder.size, shape.words.size() * 8);
+  const uint64_t size =
+      further ? holder.size : std::min<uint64_t>(holder.size, shape.words.size() * 8);
   const auto hole = for_each_word(
       inspector_, holder.address, holder.address + size, [&](uint64_t at, uint64_t word) {
         const uint64_t offset = at - holder.address;

@@ -168,7 +168,8 @@ const Shape* Shapes::of_context(uint64_t metadata) {
 void Shapes::lay_out_ivar(Shape& shape, const Ivar& ivar, bool in_app) {
   const Type type = Type::parse(ivar.type);
   const auto fields = type.is_aggregate() ? fields_of(type, ivar.size) : std::vector<Field>();
-  const uint64_t end = std::min<uint64_t>((uint64_t{ivar.offset} + ivar.size + 7) / 8, shape.words.size());
+  const uint64_t end =
+      std::min<uint64_t>((uint64_t{ivar.offset} + ivar.size + 7) / 8, shape.words.size());
   for (uint64_t word = ivar.offset / 8; word < end; ++word) {
     const uint64_t offset = word * 8 - ivar.offset;
     const auto field = std::ranges::find(fields, offset * 8, &Field::bit_offset);
