@@ -41,6 +41,22 @@ def with_python(host: str, statement: str, before: Sequence[str] = ()) -> list[s
     ]
 
 
+def saved_by(host: str, command: Sequence[str], variables: Mapping[str, str], output: Path) -> Any:
+    """Runs a debugger's command line, and gives the JSON that it leaves in `output`."""
+    finished = subprocess.run(
+        command,
+        env={**ENVIRONMENT, **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    if not output.exists():
+        raise RuntimeError(f"{host} gave no results:\n{finished.stdout[-4000:]}")
+    return json.loads(output.read_text(encoding="utf-8"))
+
+
 @cache
 def _read_hook() -> Path:
     library = FOLDER / f"read_hook.{os.getpid()}"
@@ -78,16 +94,6 @@ def probe(
             f"import sys; sys.path.append({str(ROOT)!r}); from bench import debuggers, probes; "
             f"probes.run(debuggers.{debugger}, {dict(steps)!r}, {str(output)!r})"
         )
-        finished = subprocess.run(
-            [*with_python(host, statement, start), str(app)],
-            env={**ENVIRONMENT, **hook},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-        if not output.exists():
-            raise RuntimeError(f"{host} gave no results:\n{finished.stdout[-4000:]}")
-        results: dict[str, Any] = json.loads(output.read_text(encoding="utf-8"))
+        command = [*with_python(host, statement, start), str(app)]
+        results: dict[str, Any] = saved_by(host, command, hook, output)
     return results

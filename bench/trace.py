@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from statistics import mean, median
 from typing import Any, NamedTuple
 
 from bench.programs import FOLDER, OBJC_CC, ROOT, run
-from bench.session import ENVIRONMENT, GDB, PYTHON, with_python
+from bench.session import GDB, PYTHON, saved_by, with_python
 from bench.table import duration, markdown
 
 _HOSTS = (PYTHON, GDB)  # The plugin's breakpoints are those of the Python host.
@@ -82,19 +80,9 @@ def _session(host: str, app: Path, mode: str, kind: str, events: int) -> tuple[l
         start = f"objc trace start {kind}"
         commands += ["b made_watched", launch, start, "c"] if mode == "retain" else [start, launch]
         commands.append(f"objc trace show --json --output '{result}'")
-        finished = subprocess.run(
-            [*with_python(host, "pass", commands), str(app)],
-            env={**ENVIRONMENT, "MODE": mode, "EVENTS": str(events)},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-        if not result.exists():
-            raise RuntimeError(f"{host} gave no trace:\n{finished.stdout[-4000:]}")
-        lines = printed.read_text(encoding="utf-8").splitlines()
-        return lines, json.loads(result.read_text(encoding="utf-8"))
+        command = [*with_python(host, "pass", commands), str(app)]
+        trace = saved_by(host, command, {"MODE": mode, "EVENTS": str(events)}, result)
+        return printed.read_text(encoding="utf-8").splitlines(), trace
 
 
 def _cost(host: str, app: Path, row: _Row, many: int) -> str:

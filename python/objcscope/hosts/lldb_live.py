@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import sys
 import threading
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,12 +14,9 @@ from objcscope.api import Scope
 from objcscope.breakpoints import Callback, Group, Hit, Live, Place, Point
 from objcscope.errors import Error
 from objcscope.hosts import lldb_memory, lldb_target, lldb_values
+from objcscope.hosts.lldb_points import HIDDEN, VISIBLE, LldbBreakpoint, LldbPoint, LldbWatchpoint
 from objcscope.hosts.lldb_stubs import Stubs
 
-# LLDB cannot give a breakpoint a script callback from inside another. It can give it a name, and
-# with the name goes the callback. The first name also keeps it out of `breakpoint list`, and safe
-# from a plain `breakpoint delete`.
-_HIDDEN, _VISIBLE = "objcscope_internal", "objcscope"
 # LLDB tells a script of neither an exit nor a new run, so these functions do.
 _EXITS, _START = ("_exit", "__exit"), "main"
 # What dyld, in three generations, and then glibc's loader call for a debugger's sake.
@@ -81,99 +77,6 @@ class _Hit(Hit):
         )
 
 
-class _Point(Point):
-    """LLDB stops the app for good if a point goes between being reached and its callback. So while
-    that may happen, one that is disabled or removed only falls silent, and is settled later."""
-
-    def __init__(self, live: LldbLive, made: Any, callback: Callback) -> None:
-        self._live, self._made, self._callback = live, made, callback
-        self.number = made.GetID()
-        self._is_wanted, self._is_removed = True, False
-
-    def __call__(self, hit: Hit) -> bool | None:
-        return self._is_wanted and self._callback(hit)
-
-    def enable(self, enabled: bool) -> None:
-        if self._is_removed:
-            return
-        self._is_wanted = enabled
-        if enabled:
-            self._live.unsettled.discard(self)
-            self._made.SetEnabled(True)
-        else:
-            self.settle()
-
-    def remove(self) -> None:
-        if not self._is_removed:
-            self.missed()
-            self._is_wanted, self._is_removed = False, True
-            self.settle()
-
-    def settle(self) -> None:
-        if self._awaits_callback() or (not self._live.in_callback and self._live.is_running()):
-            self._live.unsettled.add(self)
-            return
-        self._live.unsettled.discard(self)
-        if self._is_removed:
-            self._delete()
-        else:
-            self._made.SetEnabled(False)
-
-    def _awaits_callback(self) -> bool:
-        return False
-
-    @abstractmethod
-    def _delete(self) -> None: ...
-
-
-class _Breakpoint(_Point):
-    def __init__(self, live: LldbLive, made: Any, visible: bool, callback: Callback) -> None:
-        super().__init__(live, made, callback)
-        if not made.IsValid() or not made.AddName(_VISIBLE if visible else _HIDDEN):
-            live.target.BreakpointDelete(self.number)
-            raise Error("LLDB cannot set a breakpoint")
-        self._calls = self._missed = 0
-        live.on_breakpoint[self.number] = self
-
-    def __call__(self, hit: Hit) -> bool | None:
-        self._calls += 1
-        self._live.served.add((hit.thread, self.number))
-        return super().__call__(hit)
-
-    def missed(self) -> int:
-        """A step that stops at the same address takes the stop for its own, and goes on."""
-        if not self._live.in_callback and not self._live.is_running():
-            self.count_missed()
-        return self._missed
-
-    def count_missed(self) -> None:
-        if not self._is_removed and not self._awaits_callback():
-            self._missed = max(self._made.GetHitCount() - self._calls, 0)
-
-    def _awaits_callback(self) -> bool:
-        return self._made.GetHitCount() > self._calls and self._live.has_unserved(self.number)
-
-    def addresses(self) -> list[int]:
-        return [each.GetLoadAddress() for each in self._made if each.IsResolved()]
-
-    def _delete(self) -> None:
-        self._live.on_breakpoint.pop(self.number, None)
-        self._live.target.BreakpointDelete(self.number)
-
-
-class _Watchpoint(_Point):
-    def __init__(self, live: LldbLive, made: Any, callback: Callback) -> None:
-        super().__init__(live, made, callback)
-        live.on_watchpoint[self.number] = self
-
-    def addresses(self) -> list[int]:
-        return [self._made.GetWatchAddress()] if self._made.IsValid() else []
-
-    def _delete(self) -> None:
-        self._live.on_watchpoint.pop(self.number, None)
-        self._live.target.DeleteWatchpoint(self.number)
-
-
 class LldbLive(Live):
     def __init__(self, target: Any) -> None:
         super().__init__()
@@ -182,22 +85,22 @@ class LldbLive(Live):
         if self.arch == "arm64":
             self.code_mask = 2 ** (39 if "-apple-" in target.GetTriple() else 48) - 1
         self.calling_thread: int | None = None  # The one of LLDB's that is in a callback.
-        self.on_breakpoint: dict[int, _Breakpoint] = {}
+        self.on_breakpoint: dict[int, LldbBreakpoint] = {}
         self.on_watchpoint: dict[int, Callback] = {}
         self._process = target.GetProcess()
         self._run: int | None = None  # The process that the points belong to, once there is one.
         self._stop = 0
         self.asked_stop = 0  # The last at which a callback kept the app stopped.
         self.served: set[tuple[int, int]] = set()  # At this stop: each thread and breakpoint.
-        self.unsettled: set[_Point] = set()
+        self.unsettled: set[LldbPoint] = set()
         self.must_step: set[int] = set()
         self._sentinels: list[Point] = []
         self._stubs: dict[str, Stubs] = {}
         self._make_callbacks_findable()
-        for name in (_HIDDEN, _VISIBLE):
+        for name in (HIDDEN, VISIBLE):
             options = lldb.SBBreakpointName(target, name)
             options.SetScriptCallbackFunction(f"{__name__}.breakpoint_hit")
-            if name == _HIDDEN:
+            if name == HIDDEN:
                 options.SetAllowList(False)
                 options.SetAllowDisable(False)
                 options.SetAllowDelete(False)
@@ -350,7 +253,7 @@ class LldbLive(Live):
             made = self.target.BreakpointCreateByNames(
                 list(names), how, modules, lldb.SBFileSpecList()
             )
-        return _Breakpoint(self, made, False, callback)
+        return LldbBreakpoint(self, made, False, callback)
 
     def break_at_function(self, name: str, images: Sequence[str], callback: Callback) -> Point:
         is_entry: dict[int, bool] = {}
@@ -368,7 +271,9 @@ class LldbLive(Live):
 
     def break_at_address(self, address: int, visible: bool, callback: Callback) -> Point:
         self._watch_for_the_end()
-        return _Breakpoint(self, self.target.BreakpointCreateByAddress(address), visible, callback)
+        return LldbBreakpoint(
+            self, self.target.BreakpointCreateByAddress(address), visible, callback
+        )
 
     def break_at_new_images(self, callback: Callable[[Scope], object]) -> Point:
         self._watch_for_the_end()
@@ -389,7 +294,7 @@ class LldbLive(Live):
             self.target.DeleteWatchpoint(made.GetID())
             raise Error(f"LLDB cannot watch {address:#x}: {added.GetError().strip()}")
         self._watch_for_the_end()
-        return _Watchpoint(self, made, callback)
+        return LldbWatchpoint(self, made, callback)
 
 
 def _dispatch(frame: Any, point: Any, pc: int) -> bool:

@@ -14,7 +14,7 @@ from objcscope.inputs.products import listing
 if TYPE_CHECKING:
     from objcscope.results import AuditResult
 
-_SEVERITIES = ("high", "medium", "low")
+_SEVERITIES = list(_core.result_types["Severity"])  # The worst first.
 _IDENTITY = ("kind", "class", "side", "selector", "owners", "types")
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from objcscope import _core
 from objcscope.errors import Error
 from objcscope.tracing import session, text
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from objcscope.source import Source
 
 _MOST_CITED = 20
-_SEVERITIES = ("high", "medium", "low")
+_SEVERITIES = list(_core.result_types["Severity"])  # The worst first.
 
 
 class _Change(NamedTuple):
