@@ -17,11 +17,23 @@ from bench import (
     processes,
     programs,
     report,
+    shell,
     source,
     trace,
 )
 
-_PARTS = ("cable", "iphone", "process", "heap", "growth", "file", "session", "trace", "loading")
+_PARTS = (
+    "cable",
+    "iphone",
+    "process",
+    "heap",
+    "growth",
+    "file",
+    "shell",
+    "session",
+    "trace",
+    "loading",
+)
 
 
 def _machine() -> str:
@@ -77,6 +89,9 @@ def main() -> None:
         title = f"A Mach-O file: {_describe(images)}, {file.stat().st_size / 1e6:.0f} MB"
         times = processes.on_file(file, images * source.METHODS_PER_IMAGE, otool)
         print(report.file(title, times), flush=True)
+    if "shell" in parts:
+        _say("timing every command in a shell")
+        print(shell.table((shell.SMALL,) if args.quick else (shell.SMALL, shell.LARGE)), flush=True)
     if "session" in parts:
         title = f"A session over a file: {_describe(programs.USUAL)}"
         methods = programs.USUAL * source.METHODS_PER_IMAGE

@@ -70,13 +70,33 @@ def app(images: int) -> Path:
     return executable
 
 
+def _mach_o_objects(images: int) -> list[Path]:
+    sources = [source.image_source(image, images, duplicate_class=False) for image in range(images)]
+    return _objects(_MACH_O, sources)
+
+
 def mach_o(images: int) -> Path:
     """The same classes in one x86-64 file, with the pointer lists and binds that otool can read."""
-    sources = [source.image_source(image, images, duplicate_class=False) for image in range(images)]
-    objects = _objects(_MACH_O, sources)
+    objects = _mach_o_objects(images)
     path = FOLDER / f"App-{images}-{_digest(objects)}.dylib"
     if not path.exists():
         platform = ["-arch", "x86_64", "-platform_version", "macos", "10.15", "10.15"]
         flags = ["-dylib", "-no_fixup_chains", "-undefined", "dynamic_lookup"]
         run("ld64.lld-19", *platform, *flags, *objects, "-o", path)
     return path
+
+
+def app_and_core(images: int, objects: int) -> tuple[Path, Path]:
+    """The libraries' classes and shell.m in one executable, as today's linkers make it."""
+    libraries, main = _mach_o_objects(images)[:-1], ROOT / "bench" / "shell.m"
+    folder = FOLDER / f"shell-{images}-{_digest(libraries, objects, main.read_text('utf-8'))}"
+    app, core = folder / "App", folder / "0-built.core"
+    if not core.exists():
+        folder.mkdir(exist_ok=True)
+        starts = [f"start{image}" for image in range(len(libraries))]
+        declared = "".join(f"void* {each}(void);" for each in starts)
+        text = f"{declared} void* start_all(void) {{ return {'(), '.join(starts)}(); }}"
+        flags = ["--format", "macho", "-fobjc-arc", f"-DOBJECTS={objects}"]
+        run(OBJC_CC, *flags, main, *_objects(_MACH_O, [text]), *libraries, "-o", app)
+        run(run(OBJC_CC, "--print-launcher").strip(), "--cores", folder, app)
+    return app, core

@@ -10,14 +10,15 @@ using Lists = std::span<const MethodListInfo>;
 constexpr size_t kFoldAbove = 12;
 constexpr size_t kLastColumn = 56;
 constexpr size_t kBeforeSelector = 9;
+// Small enough for malloc to use the same pages for each copy that is made on the way out.
+constexpr size_t kPieceBytes = size_t{48} << 10;
 
 // It needs no escaping or demangling, and is one column a character.
 bool is_plain(std::string_view name) {
-  for (size_t i = 0; i < name.size(); ++i) {
-    if (name[i] < ' ' || name[i] > '~' || (name[i] == '_' && name.substr(i, 3) == "_Tt"))
-      return false;
-  }
-  return true;
+  // With no early exit, the compiler checks many characters at once.
+  unsigned char odd = 0;
+  for (const char c : name) odd |= static_cast<unsigned char>(c - ' ') > '~' - ' ';
+  return odd == 0 && name.find("_Tt") == name.npos;
 }
 
 bool is_plain(const MethodListInfo& list, bool live) {
@@ -41,7 +42,9 @@ void pad(std::string& out, size_t width, size_t column) {
 }
 
 // One side of one class.
-void add_group(Lists lists, std::string& out) {
+void add_group(Lists lists, bool with_bold, std::string& out) {
+  const std::string_view bold = with_bold ? "\1" : "";
+  const std::string_view regular = with_bold ? "\2" : "";
   size_t column = 0;
   for (const MethodListInfo& list : lists) {
     column = std::max(column, head_width(list));
@@ -50,12 +53,13 @@ void add_group(Lists lists, std::string& out) {
   }
   column = std::min(column, kLastColumn);
   const bool instance = lists[0].side == Side::instance;
-  out.append(out.empty() ? "\1" : "\n\n\1").append(lists[0].class_).append(": ");
+  out.append(out.empty() ? "" : "\n\n").append(bold).append(lists[0].class_).append(": ");
   out.append(std::to_string(lists.size())).append(instance ? " instance" : " class");
-  out.append(lists.size() == 1 ? " method list\2" : " method lists, searched top to bottom\2");
+  out.append(lists.size() == 1 ? " method list" : " method lists, searched top to bottom");
+  out.append(regular);
   for (const MethodListInfo& list : lists) {
-    out.append("\n  [").append(std::to_string(list.index)).append("] \1").append(list.owner) +=
-        '\2';
+    out.append("\n  [").append(std::to_string(list.index)).append("] ");
+    out.append(bold).append(list.owner).append(regular);
     pad(out, head_width(list), column);
     out.append("   ").append(*list.image);
     for (const MethodInfo& method : list.methods) {
@@ -69,20 +73,28 @@ void add_group(Lists lists, std::string& out) {
 }  // namespace
 
 PlainListing plain_listing(Inspector& inspector, std::optional<Side> side,
-                           const std::optional<ImagePattern>& image) {
+                           const std::optional<ImagePattern>& image, bool with_bold) {
   constexpr size_t kMaxLists = 999;  // A larger count is printed with a comma.
   const bool live = inspector.target.has_process();
   std::vector<PlainText> plain;
+  std::string text;
+  size_t place = 0;
+  const auto end_piece = [&] {
+    if (!text.empty()) plain.push_back({place, {text}});
+    text.clear();
+  };
   const auto take = [&](size_t before, Lists lists) {
     if (lists.size() > kMaxLists ||
         !std::ranges::all_of(lists, [&](const auto& list) { return is_plain(list, live); })) {
       return false;
     }
-    if (plain.empty() || plain.back().before != before) plain.push_back({before});
-    add_group(lists, plain.back().text);
+    if (before != place || text.size() > kPieceBytes) end_piece();
+    place = before;
+    add_group(lists, with_bold, text);
     return true;
   };
   MethodsResult rest = list_all_methods(inspector, side, image, take);
+  end_piece();
   return {std::move(rest), std::move(plain)};
 }
 

@@ -6,10 +6,15 @@
 
 namespace objcscope {
 
+/// Text that is freed as it becomes Python's, so that a long listing is never in memory twice.
+struct MovedText {
+  mutable std::string bytes;
+};
+
 /// Lines as commands/methods.py lays them out, in printable ASCII, with bold between \1 and \2.
 struct PlainText {
   size_t before;  ///< Its place: the index of the list that follows it.
-  std::string text;
+  MovedText text;
   OBJCSCOPE_FIELDS(PlainText, before, text)
 };
 
@@ -19,6 +24,6 @@ struct PlainListing : MethodsResult {
 };
 
 PlainListing plain_listing(Inspector& inspector, std::optional<Side> side,
-                           const std::optional<ImagePattern>& image);
+                           const std::optional<ImagePattern>& image, bool with_bold);
 
 }  // namespace objcscope

@@ -17,24 +17,31 @@ constexpr size_t kHashedPrefix = 200;
 // Most commands look up a handful of names, and the index costs as much as this many scans.
 constexpr unsigned kScansBeforeIndex = 12;
 
+// A word of an index is a key above an entry's number.
+constexpr unsigned kNumberBits = 28;
+constexpr uint64_t kKeys = uint64_t{1} << (64 - kNumberBits);
+
+uint64_t key_in(uint64_t word) { return word >> kNumberBits; }
+uint32_t number_in(uint64_t word) { return word & ((1U << kNumberBits) - 1); }
+
 uint64_t hash(std::string_view name) {
-  return std::hash<std::string_view>()(name.substr(0, kHashedPrefix));
+  return std::hash<std::string_view>()(name.substr(0, kHashedPrefix)) % kKeys;
 }
 
 // A stable radix sort, which passes over the digits that all keys share. A large app has a million
 // symbols, and their addresses differ in only three.
-void sort_by_key(std::vector<std::pair<uint64_t, uint32_t>>& index) {
+void sort_by_key(std::vector<uint64_t>& index) {
   constexpr unsigned kDigitBits = 10;
   constexpr uint64_t kDigit = (uint64_t{1} << kDigitBits) - 1;
   uint64_t varying = 0;
-  for (const auto& each : index) varying |= each.first ^ index[0].first;
-  std::vector<std::pair<uint64_t, uint32_t>> sorted(index.size());
-  for (unsigned shift = 0; shift < 64; shift += kDigitBits) {
+  for (const uint64_t each : index) varying |= each ^ index[0];
+  std::vector<uint64_t> sorted(index.size());
+  for (unsigned shift = kNumberBits; shift < 64; shift += kDigitBits) {
     if ((varying >> shift & kDigit) == 0) continue;
     std::array<size_t, kDigit + 1> next{};
-    for (const auto& each : index) ++next[each.first >> shift & kDigit];
+    for (const uint64_t each : index) ++next[each >> shift & kDigit];
     std::exclusive_scan(next.begin(), next.end(), next.begin(), size_t{0});
-    for (const auto& each : index) sorted[next[each.first >> shift & kDigit]++] = each;
+    for (const uint64_t each : index) sorted[next[each >> shift & kDigit]++] = each;
     index.swap(sorted);
   }
 }
@@ -46,7 +53,9 @@ SymbolTable::SymbolTable(const Binary& binary)
       entries_(binary.table(binary.commands().symbols, "the symbol table")),
       strings_(binary.table(binary.commands().strings, "the string table")),
       encoded_function_starts_(
-          binary.table(binary.commands().function_starts, "the list of functions")) {}
+          binary.table(binary.commands().function_starts, "the list of functions")) {
+  if (entries_.size() / sizeof(Entry) >> kNumberBits != 0) damaged("there are too many symbols");
+}
 
 std::string_view SymbolTable::name(const Entry& entry, size_t limit) const {
   return without_underscore(strings_.prefix(entry.name, limit + 1));
@@ -87,13 +96,30 @@ SymbolTable::Index SymbolTable::build_index(const Key& key) const {
   index.reserve(entries_.size() / sizeof(Entry));
   for (uint32_t i = 0; i < entries_.size() / sizeof(Entry); ++i) {
     const Entry each = entry(i);
-    if (each.is_definition()) index.emplace_back(key(each), i);
+    if (!each.is_definition()) continue;
+    if (const uint64_t own = key(each); own < kKeys) index.push_back(own << kNumberBits | i);
   }
   sort_by_key(index);
   return index;
 }
 
 void SymbolTable::index_addresses() {
+  Index index =
+      build_index([&](const Entry& each) { return each.address - binary_.linked_address(); });
+  size_t kept = 0;
+  for (const uint64_t each : index) {
+    if (kept == 0 || key_in(index[kept - 1]) != key_in(each)) {
+      index[kept++] = each;
+    } else if (rank(number_in(each)) > rank(number_in(index[kept - 1]))) {
+      index[kept - 1] = each;
+    }
+  }
+  index.resize(kept);
+  by_address_ = std::move(index);
+}
+
+const std::vector<uint64_t>& SymbolTable::function_starts() {
+  if (function_starts_) return *function_starts_;
   std::vector<uint64_t> starts;
   uint64_t address = binary_.linked_address();
   for (Cursor in(encoded_function_starts_); !in.done();) {
@@ -102,45 +128,34 @@ void SymbolTable::index_addresses() {
     if (step > UINT64_MAX - address) damaged("a function starts beyond the end of memory");
     starts.push_back(address += step);
   }
-  Index index = build_index([](const Entry& each) { return each.address; });
-  size_t kept = 0;
-  for (const auto& each : index) {
-    if (kept == 0 || index[kept - 1].first != each.first) {
-      index[kept++] = each;
-    } else if (rank(each.second) > rank(index[kept - 1].second)) {
-      index[kept - 1] = each;
-    }
-  }
-  index.resize(kept);
-  function_starts_ = std::move(starts);
-  by_address_ = std::move(index);
+  return function_starts_.emplace(std::move(starts));
 }
 
 std::optional<Symbol> SymbolTable::covering(uint64_t address) {
   if (!by_address_) index_addresses();
+  const uint64_t offset = address - binary_.linked_address();
+  if (offset >= kKeys) return {};
   // A listing asks for one function after another, so the last answer's neighbours go first.
   constexpr size_t kNear = 32;
   auto first = by_address_->begin() + static_cast<ptrdiff_t>(last_ - std::min(last_, kNear));
   auto last =
       by_address_->begin() + static_cast<ptrdiff_t>(std::min(last_ + kNear, by_address_->size()));
-  if (first == last || address < first->first || address >= std::prev(last)->first) {
+  if (first == last || offset < key_in(*first) || offset >= key_in(*std::prev(last))) {
     first = by_address_->begin();
     last = by_address_->end();
   }
-  const auto after =
-      std::partition_point(first, last, [&](const auto& each) { return each.first <= address; });
+  const auto after = std::ranges::upper_bound(first, last, offset, {}, key_in);
   last_ = static_cast<size_t>(after - by_address_->begin());
   if (after == by_address_->begin()) return {};
-  const Entry found = entry(std::prev(after)->second);
+  const Entry found = entry(number_in(*std::prev(after)));
   if (found.address != address) {
     const std::vector<Section>& sections = binary_.commands().sections;
     if (found.section == 0 || found.section > sections.size()) return {};
     const Section& section = sections[found.section - 1];
     // The header's own symbol claims the first section, but lies before it.
     if (found.address < section.address || address - section.address >= section.size) return {};
-    const auto next =
-        std::upper_bound(function_starts_.begin(), function_starts_.end(), found.address);
-    if (next != function_starts_.end() && *next <= address) return {};
+    const auto next = std::ranges::upper_bound(function_starts(), found.address);
+    if (next != function_starts().end() && *next <= address) return {};
   }
   const std::string_view text = name(found, Memory::kMaxString);
   if (text.empty()) return {};
@@ -162,11 +177,8 @@ std::vector<uint64_t> SymbolTable::find(std::string_view wanted) {
   if (!by_hash_) {
     by_hash_ = build_index([&](const Entry& each) { return hash(name(each, kHashedPrefix)); });
   }
-  const std::pair<uint64_t, uint32_t> first{hash(wanted), 0};
-  for (auto each = std::lower_bound(by_hash_->begin(), by_hash_->end(), first);
-       each != by_hash_->end() && each->first == first.first; ++each) {
-    consider(entry(each->second));
-  }
+  for (const uint64_t each : std::ranges::equal_range(*by_hash_, hash(wanted), {}, key_in))
+    consider(entry(number_in(each)));
   return addresses;
 }
 

@@ -53,13 +53,14 @@ class SymbolTable {
   std::vector<std::string> debug_map() const;
 
  private:
-  using Index = std::vector<std::pair<uint64_t, uint32_t>>;  // A key and an entry's number.
+  using Index = std::vector<uint64_t>;  // Each word has a key and an entry's number.
 
   std::string_view name(const Entry& entry, size_t limit) const;
   int rank(uint32_t number) const;
   template <class Key>
   Index build_index(const Key& key) const;
   void index_addresses();
+  const std::vector<uint64_t>& function_starts();
 
   const Binary& binary_;
   Bytes entries_;
@@ -69,7 +70,7 @@ class SymbolTable {
   std::optional<Index> by_hash_;
   size_t last_ = 0;  // In by_address_.
   unsigned scans_ = 0;
-  std::vector<uint64_t> function_starts_;
+  std::optional<std::vector<uint64_t>> function_starts_;
 };
 
 }  // namespace objcscope::macho

@@ -24,7 +24,8 @@ class Lister {
         query_(query),
         filter_(filter),
         out_(result.lists),
-        loose_(result.loose_match) {}
+        loose_(result.loose_match),
+        is_one_pass_(!query.inherited && !query.selector && !query.raw) {}
 
   void list(const Class& cls) {
     for (const Side side : {Side::instance, Side::class_}) {
@@ -46,20 +47,24 @@ class Lister {
  private:
   // Lists everything that one lookup would pass through, in its order.
   void search(std::span<const Level> levels) {
-    // Clearing costs as much as the table was ever large.
-    if (winners_.bucket_count() > 64) winners_ = decltype(winners_)();
     winners_.clear();
+    // Clearing costs as much as the table was ever large.
+    if (by_selector_.bucket_count() > 64) by_selector_ = decltype(by_selector_)();
+    by_selector_.clear();
     const size_t before = out_.size();
     for (const Level& level : levels) {
       size_t index = 0;
-      for (const MethodList& list : inspector_.methods.of(*level.cls, level.side).lists)
-        add(list, index++);
+      const MethodLists& lists = is_one_pass_
+                                     ? inspector_.methods.once(*level.cls, level.side, scratch_)
+                                     : inspector_.methods.of(*level.cls, level.side);
+      for (const MethodList& list : lists.lists) add(list, index++);
     }
     const auto added = std::span(out_).subspan(before);
     if (query_.consumer && !added.empty() && query_.consumer(before, added)) out_.resize(before);
   }
 
   struct Winner {
+    std::string_view selector;
     const MethodList* list;
     std::optional<std::string> origin;
     size_t shown_list;  // Where it stands in the output, or SIZE_MAX.
@@ -97,12 +102,29 @@ class Lister {
           selected ||
           (!list.image && filter_(images.at(inspector_.methods.code_behind(entry.imp))));
       MethodInfo info{shown ? code_of(inspector_, {&list, &entry}) : Code{}, entry.name};
-      const Winner self{&list, info.origin, shown ? out_.size() - 1 : SIZE_MAX, methods.size()};
-      auto [winner, first] = winners_.try_emplace(entry.name, self);
-      if (!first) rank(winner->second, self, info);
+      const Winner self{entry.name, &list, info.origin, shown ? out_.size() - 1 : SIZE_MAX,
+                        methods.size()};
+      if (Winner* winner = winner_of(entry.name)) {
+        rank(*winner, self, info);
+      } else {
+        winners_.push_back(self);
+      }
       if (shown) methods.push_back(std::move(info));
     }
     if (methods.empty() && !(selected && list.error)) out_.pop_back();
+  }
+
+  // Most classes have so few methods that a scan is quicker than a table.
+  Winner* winner_of(std::string_view selector) {
+    constexpr size_t kMostScanned = 32;
+    if (winners_.size() <= kMostScanned) {
+      const auto found = std::ranges::find(winners_, selector, &Winner::selector);
+      return found != winners_.end() ? &*found : nullptr;
+    }
+    for (size_t i = by_selector_.size(); i < winners_.size(); ++i)
+      by_selector_.emplace(winners_[i].selector, i);
+    const auto found = by_selector_.find(selector);
+    return found != by_selector_.end() ? &winners_[found->second] : nullptr;
   }
 
   // Between two classes, "runtime" would not say which is meant.
@@ -133,7 +155,10 @@ class Lister {
   const ImageFilter& filter_;
   std::vector<MethodListInfo>& out_;
   const bool& loose_;
-  std::unordered_map<std::string_view, Winner> winners_;
+  bool is_one_pass_;
+  MethodLists scratch_;
+  std::vector<Winner> winners_;
+  std::unordered_map<std::string_view, size_t> by_selector_;
 };
 
 // The lists that the result shows, with the entries that it shows, each after what holds it.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/values/foundation.h"
+#include "listing/plain_listing.h"
 
 namespace objcscope::bindings {
 
@@ -21,6 +22,7 @@ struct Form {
     string,
     string_view,
     text,
+    moved_text,
     enumeration,
     optional,
     vector,
@@ -91,6 +93,8 @@ constexpr Form make_form() {
     return {address, sizeof(T), "str"};
   } else if constexpr (std::is_same_v<T, Text>) {
     return {text, sizeof(T), "str"};
+  } else if constexpr (std::is_same_v<T, MovedText>) {
+    return {moved_text, sizeof(T), "str"};
   } else if constexpr (std::is_same_v<T, std::string_view>) {
     return {string_view, sizeof(T), "str"};
   } else if constexpr (std::is_base_of_v<std::string, T>) {

@@ -118,6 +118,8 @@ py::object to_python(const Form& form, const void* value) {
       return text(as<std::string_view>(value));
     case Form::Kind::text:
       return from_text(as<Text>(value));
+    case Form::Kind::moved_text:
+      return text(std::string(std::move(as<MovedText>(value).bytes)));
     case Form::Kind::enumeration:
       return py::reinterpret_borrow<py::object>(keys_of(form).names[bits_of(form, value)]);
     case Form::Kind::optional:

@@ -12,14 +12,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from objcscope.commands.table import Commands
 from objcscope.operands.subjects import Subject
-from objcscope.source import Path, Progress, Source
-
-if TYPE_CHECKING:
-    from objcscope import _core
+from objcscope.source import Path, Progress, Source, over_files
 
 __all__ = ["Path", "Progress", "Scope", "Subject"]
 
@@ -43,7 +40,7 @@ class Scope(Source, Commands):
             scope = Scope.from_files(["My.app", "Kit.xcframework"])
         """
         listed = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else paths
-        return _FileScope([os.path.expanduser(os.fsdecode(path)) for path in listed], arch, process)
+        return over_files(Scope, listed, arch, process)
 
     @staticmethod
     def from_lldb(context: Any) -> Scope:
@@ -66,15 +63,3 @@ class Scope(Source, Commands):
         from objcscope.hosts.gdb import source
 
         return source.over(Scope)
-
-
-class _FileScope(Scope):
-    def __init__(self, paths: list[str], arch: str | None, process: str | None) -> None:
-        super().__init__(self._open, "files")
-        self.paths, self.arch, self.process = paths, arch, process
-
-    def _open(self) -> _core.Target:
-        files = self.files()
-        if self.process:
-            return files.open(files.name_of(self.process), self.request_of)
-        return files.open_given(self.request_of)

@@ -6,18 +6,25 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from objcscope import _core
-from objcscope.api import Scope
-from objcscope.commands import arguments, overview
+from objcscope import source
+from objcscope.commands import arguments
 from objcscope.commands.command import SOURCES, Command
-from objcscope.commands.run import HELP_FLAGS, check_output, error_document, guarded, present, query
-from objcscope.commands.table import COMMANDS
+from objcscope.commands.lookup import command_named
+from objcscope.commands.run import (
+    HELP_FLAGS,
+    check_output,
+    error_document,
+    guarded,
+    present_in_pieces,
+    query,
+)
 from objcscope.errors import Error, not_live
 from objcscope.setup.interpreter import is_xcode_python
 
-_PIECE = 1 << 16
+_BUFFER = 1 << 16
 _TOOLS = {
     "lldb": "Start LLDB with the extension loaded; other arguments pass through.",
     "gdb": "The same for GDB.",
@@ -28,6 +35,9 @@ _TOOLS = {
 
 
 def _usage() -> str:
+    from objcscope.commands import overview
+    from objcscope.commands.table import COMMANDS
+
     on_files = [name for name, command in COMMANDS.items() if command.reads_files]
     return "\n".join(
         [
@@ -64,13 +74,13 @@ def _query(command: Command, args: Namespace) -> Any:
         return launch.query_core(command.name, args)
 
     def no_target() -> NoReturn:
-        source = "--file PATH or --core PATH" if command.reads_files else "--core PATH"
-        raise Error(f"give {source}, or use `objc {command.name}` inside `objcscope lldb`")
+        flags = "--file PATH or --core PATH" if command.reads_files else "--core PATH"
+        raise Error(f"give {flags}, or use `objc {command.name}` inside `objcscope lldb`")
 
     # A diff of two snapshots never opens a target.
-    scope = Scope(no_target, "a shell")
+    scope = source.Source(no_target, "a shell")
     if args.file:
-        scope = Scope.from_files(args.file, args.arch, process=args.process)
+        scope = source.over_files(source.Source, args.file, args.arch, args.process)
     return query(command, args, scope, lambda: False)
 
 
@@ -100,13 +110,12 @@ def _program() -> str:
     return "xcrun python3 -m objcscope" if is_xcode_python() else "objcscope"
 
 
-def _print(text: str) -> str:
+def _print(pieces: Iterable[str]) -> str:
     """Straight to the descriptor: a buffer that cannot be emptied fails again as Python exits."""
     try:
-        with open(1, "wb", closefd=False) as output:
-            # In pieces, which reuse one buffer: a whole copy may be thousands of new pages.
-            for start in range(0, len(text), _PIECE):
-                output.write(text[start : start + _PIECE].encode(errors="surrogateescape"))
+        with open(1, "wb", _BUFFER, closefd=False) as output:
+            for piece in pieces:
+                output.write(piece.encode(errors="surrogateescape"))
     except OSError as error:
         raise Error(f"cannot write the output: {error.strerror}") from None
     return ""
@@ -119,12 +128,14 @@ def main() -> int:
     status = 0
     wants_json = "--json" in words
 
-    def work() -> str:
+    def work() -> Iterable[str]:
         nonlocal status, wants_json
         if name == "help" or name in HELP_FLAGS:
-            return _usage()
+            return [_usage()]
         if name == "--version":
-            return f"objcscope {_core.version}\n"
+            from objcscope import _core
+
+            return [f"objcscope {_core.version}\n"]
         if name in ("lldb", "gdb"):
             _start_debugger(name, words)
         if name == "run":
@@ -132,36 +143,33 @@ def main() -> int:
             from objcscope.runner import plan
 
             wants_json = plan.wants_json(words)
-            status = runner.main(words, _print)
-            return ""
+            status = runner.main(words, lambda text: _print([text]))
+            return []
         if name == "selftest":
             from objcscope import selftest
 
             text, status = selftest.main(words)
-            return text
+            return [text]
         if name in _TOOLS:
             text, status = _set_up(name, words)
-            return text
-        if name not in COMMANDS:
-            raise Error(f"there is no command '{name}'; `objcscope --help` lists them")
-        command = COMMANDS[name]
+            return [text]
+        command = command_named(name)
         if HELP_FLAGS.intersection(words):
             in_shell = command.help("objcscope", SOURCES)
-            return (
-                f"{command.summary}\n\n{command.help('objc') if command.needs_live else in_shell}\n"
-            )
+            details = command.help("objc") if command.needs_live else in_shell
+            return [f"{command.summary}\n\n{details}\n"]
         args = arguments.parse("objcscope", command, arguments.rejoin(words), SOURCES)
-        args.program = _program()
+        args.program, args.is_terminal = _program(), os.isatty(1)
         check_output(command, args)
         result = _query(command, args)
         status = command.exit_status(result, args)
-        return present(command, args, result, os.isatty(1))
+        return present_in_pieces(command, args, result, args.is_terminal)
 
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` is no error.
     outcome = guarded(lambda: _print(work()))
     if outcome.failed:
         if wants_json:
-            guarded(lambda: _print(error_document(outcome)))
+            guarded(lambda: _print([error_document(outcome)]))
         sys.stderr.write(f"objcscope: {outcome.text}\n")
         return 2
     return status

@@ -338,11 +338,14 @@ class Queries:
         self,
         side: results.Side | None,
         image: str | None,
+        *,
+        with_bold: bool,
     ) -> records.PlainListing:
         answer: records.PlainListing = self._ask(
             "plain_listing",
             side,
             image,
+            with_bold,
         )
         return answer
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol, Union
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Protocol, TypeVar, Union
 
 from objcscope.errors import Error, not_live
 
@@ -98,3 +98,21 @@ class Source:
         if self._open_live is None:
             raise not_live(command)
         return self._open_live()
+
+
+_Kind = TypeVar("_Kind", bound=Source)
+
+
+def over_files(
+    kind: type[_Kind], paths: Iterable[Path], arch: str | None, process: str | None
+) -> _Kind:
+    def open_target() -> _core.Target:
+        files = made.files()
+        if made.process:
+            return files.open(files.name_of(made.process), made.request_of)
+        return files.open_given(made.request_of)
+
+    made = kind(open_target, "files")
+    made.paths = [os.path.expanduser(os.fsdecode(path)) for path in paths]
+    made.arch, made.process = arch, process
+    return made

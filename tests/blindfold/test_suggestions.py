@@ -43,7 +43,7 @@ def test_any_other_is_left_for_the_user(name):
 def test_a_suggestion_has_no_backtick_and_stays_on_one_line():
     page, line = Page(), "objc methods 'Box<Int, Int>' -s run"
     page.prose("word " * 18 + f"{suggest('objc methods', 'Box<Int, Int>', '-s', 'run')} shows it.")
-    text = page.finish(False)
+    text = "".join(page.pieces(False))
     assert line in text.splitlines()[1] and "`" not in text
 
 

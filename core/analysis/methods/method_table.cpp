@@ -172,6 +172,13 @@ const MethodLists& MethodTable::of(const Class& cls, Side side, Detail detail) {
   return lists_of(cls, side, detail);
 }
 
+const MethodLists& MethodTable::once(const Class& cls, Side side, MethodLists& scratch) {
+  if (runtime_.has_shared_cache() || lists_.contains(key_of(cls, side))) return of(cls, side);
+  scratch.lists.clear();
+  build(cls, side, Detail::names, {}, scratch);
+  return scratch;
+}
+
 const MethodLists& MethodTable::of(const Class& cls, Side side, size_t image) {
   if (!runtime_.has_shared_cache()) return of(cls, side);
   const auto [entry, added] = lists_by_image_.try_emplace({key_of(cls, side), image});

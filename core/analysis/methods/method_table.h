@@ -74,6 +74,9 @@ class MethodTable {
   /// The method lists that the class has now. It spares the search for categories that wait.
   std::vector<OwnedList> attached_lists(const Class& cls, Side side);
   const MethodLists& of(const Class& cls, Side side, Detail detail = Detail::names);
+  /// The same, for a walk of every class that looks at each once. Unless they are known already,
+  /// they are built in `scratch` and not kept.
+  const MethodLists& once(const Class& cls, Side side, MethodLists& scratch);
   /// At least the lists that lie in this image.
   const MethodLists& of(const Class& cls, Side side, size_t image);
   /// The entries, with names and owners for at least those that `wanted` picks, those outside the

@@ -68,8 +68,8 @@ std::optional<uint64_t> Swizzles::original(const Method& method) {
   // Nothing can change a list that is read-only, or that the runtime has not yet taken in.
   const bool untouched = !list.attached || !list.cls->data || !list.cls->data->is_realized();
   if (untouched || list.format != MethodFormat::pointers) return method.entry->imp;
-  if (last_list_ != &list) {
-    last_list_ = &list;
+  if (last_list_ != list.address || last_originals_.size() != list.methods.size()) {
+    last_list_ = list.address;
     last_originals_ = probe([&] {
                         return originals_on_disk(list);
                       }).value_or(std::vector<uint64_t>(list.methods.size()));
@@ -96,6 +96,7 @@ std::optional<bool> Swizzles::is_replaced(const Method& method, const std::strin
     if (!methods_.knows_small_imps()) return {};
     return methods_.imp(method) != method.entry->imp;
   }
+  if (!runtime_.target.has_process()) return false;
   // Another image, or a namesake in this one, may have a function of the same name.
   if (symbol != nullptr && is_own_name(method, *symbol) && !method.list->has_namesake_in_image &&
       runtime_.images.at(method.entry->imp) == method.list->image) {

@@ -30,8 +30,8 @@ class Swizzles {
   ClassTable& classes_;
   MethodTable& methods_;
   std::unordered_map<size_t, std::unique_ptr<Memory>> files_;
-  uint64_t cached_bytes_ = 0;              // In files_.
-  const MethodList* last_list_ = nullptr;  // Callers go through a list at a time.
+  uint64_t cached_bytes_ = 0;          // In files_.
+  std::optional<uint64_t> last_list_;  // Its address. Callers go through a list at a time.
   std::vector<uint64_t> last_originals_;
 };
 

@@ -10,12 +10,38 @@ namespace {
 
 constexpr std::array kBothSides{Side::instance, Side::class_};
 
-// The selectors that the app defines in a system class or below it. The shared cache's names are
-// costly to read, so its entries are matched by address where the app's address is final.
-struct AppSelectors {
+// The methods that the app defines in a system class or below it.
+struct AppMethods {
+  struct Entry {
+    const method_t* method;
+    bool is_final;  // Its selector is at the address that the runtime uses.
+  };
+  std::vector<Entry> entries;
+  bool needs_text = false;
+};
+
+// Those of their selectors that the system class has too. The shared cache's names are costly to
+// read, so its entries are matched by address where the app's address is final.
+struct SharedSelectors {
+  SharedSelectors(const MethodLists& lists, const AppMethods& app) {
+    if (app.entries.empty()) return;
+    std::unordered_set<std::string_view> own_names;
+    std::unordered_set<uint64_t> own_addresses;
+    for (const MethodList& list : lists.lists) {
+      for (const method_t& entry : list.methods) {
+        if (entry.is_named()) own_names.insert(entry.name);
+        if (!entry.is_named()) own_addresses.insert(entry.selector);
+      }
+    }
+    for (const auto& [method, is_final] : app.entries) {
+      if (own_names.contains(method->name)) names.insert(method->name);
+      if (is_final && own_addresses.contains(method->selector))
+        by_address.emplace(method->selector, method->name);
+    }
+  }
+
   std::unordered_set<std::string_view> names;
   std::unordered_map<uint64_t, std::string_view> by_address;
-  bool needs_text = false;
 };
 
 class ClassSaver {
@@ -114,9 +140,9 @@ class ClassSaver {
 
   void note_selectors(const Class& cls) {
     inspector_.report.step("reading selectors", 0, chosen_.size());
-    std::vector<AppSelectors*> above;
+    std::vector<AppMethods*> above;
     for (const Level& level : inspector_.classes.chain(cls, Side::instance).levels) {
-      if (is_system(*level.cls)) above.push_back(&selectors_[level.cls]);
+      if (is_system(*level.cls)) above.push_back(&below_[level.cls]);
     }
     if (above.empty()) return;
     for (const Side side : kBothSides) {
@@ -126,9 +152,8 @@ class ClassSaver {
                               (list.attached && cls.data && cls.data->is_realized());
         for (const method_t& entry : list.methods) {
           if (is_system(cls) && !is_apps_entry({&list, &entry})) continue;
-          for (AppSelectors* each : above) {
-            each->names.insert(entry.name);
-            if (is_final) each->by_address.emplace(entry.selector, entry.name);
+          for (AppMethods* each : above) {
+            each->entries.push_back({&entry, is_final});
             each->needs_text |= !is_final;
           }
         }
@@ -176,7 +201,7 @@ class ClassSaver {
     return saved;
   }
 
-  SavedList systems_list(const MethodList& list, const AppSelectors& wanted) {
+  SavedList systems_list(const MethodList& list, const SharedSelectors& wanted) {
     SavedList saved{list.side, SavedListKind::system, scope_.class_name(*list.cls),
                     scope_.image_name(list.image)};
     for (const method_t& entry : list.methods) {
@@ -191,7 +216,7 @@ class ClassSaver {
     return saved;
   }
 
-  const MethodLists& named_lists(const Class& cls, Side side, const AppSelectors& wanted) {
+  const MethodLists& named_lists(const Class& cls, Side side, const AppMethods& wanted) {
     if (!is_system(cls)) return inspector_.methods.of(cls, side);
     if (!wanted.needs_text && !has_replaced_entry(cls, side)) return lists_of(cls, side);
     return inspector_.methods.named_where(
@@ -205,8 +230,9 @@ class ClassSaver {
   }
 
   void add_lists(const Class& cls, Side side, SavedClass& saved) {
-    const AppSelectors& wanted = selectors_[&cls];
-    const MethodLists& lists = named_lists(cls, side, wanted);
+    const AppMethods& below = below_[is_system(cls) ? &cls : nullptr];
+    const MethodLists& lists = named_lists(cls, side, below);
+    const SharedSelectors wanted(lists, below);
     saved.complete &= lists.complete;
     // The runtime adds a method only where the class has none, so they all come last.
     SavedList added{side, SavedListKind::runtime, "runtime"};
@@ -255,7 +281,7 @@ class ClassSaver {
   SwizzleSaver swizzles_;
   std::vector<const Class*> chosen_;
   std::unordered_set<uint64_t> keys_;
-  std::unordered_map<const Class*, AppSelectors> selectors_;
+  std::unordered_map<const Class*, AppMethods> below_;  // Null stands for any class of the app.
 };
 
 }  // namespace

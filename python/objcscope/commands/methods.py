@@ -84,7 +84,8 @@ def _query(scope: Source, args: Namespace) -> MethodsResult:
     if args.all and args.inherited:
         raise Error("--inherited needs one class; --all lists the superclasses anyway")
     if args.all and not (args.json or args.selector or args.raw):
-        listing = scope.ask(COMMAND).plain_listing(side_of(args), args.image)
+        with_bold = getattr(args, "is_terminal", True)
+        listing = scope.ask(COMMAND).plain_listing(side_of(args), args.image, with_bold=with_bold)
         return cast("MethodsResult", {**listing, "records": []})
     return call(
         scope,
@@ -172,7 +173,8 @@ def _nothing(result: MethodsResult, args: Namespace) -> str:
 def text(page: Page, result: MethodsResult, args: Namespace) -> None:
     name = result["class"]
     # core/listing/plain_listing.cpp has laid these out as _group would.
-    plain = {each["before"]: each["text"] for each in cast(Any, result).get("plain", ())}
+    pieces = groupby(cast(Any, result).get("plain", ()), itemgetter("before"))
+    plain = {before: [each["text"] for each in group] for before, group in pieces}
     if not result["lists"] and not plain:
         page.prose(_nothing(result, args))
     elif result["loose_match"]:
@@ -181,8 +183,8 @@ def text(page: Page, result: MethodsResult, args: Namespace) -> None:
     waiting = "" if result["prediction"] else notable("   waiting")
     places = sorted({0, *plain})
     for start, end in zip(places, [*places[1:], None]):
-        if start in plain:
-            page.block(plain[start])
+        for piece in plain.get(start, ()):
+            page.block(piece)
         for (cls, side), group in groupby(result["lists"][start:end], itemgetter("class", "side")):
             lists = list(group)
             page.heading(

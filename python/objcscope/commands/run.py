@@ -6,8 +6,9 @@ import gc
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from typing import Any, NamedTuple
 
 from objcscope.commands import arguments, progress
@@ -17,7 +18,8 @@ from objcscope.render.page import Page, printable
 from objcscope.source import Source
 
 HELP_FLAGS = frozenset({"-h", "--help"})
-_JSON_BATCH = 500
+_JSON_BATCH = 100
+_TOKEN_BATCH = 50_000
 
 
 class Outcome(NamedTuple):
@@ -62,53 +64,67 @@ def query(command: Command, args: Namespace, scope: Source, interrupted: Callabl
         return command.query(scope, args)
 
 
-def _json(result: Any, indented: bool, poll: Callable[[], None]) -> str:
+def _json(result: Any, indented: bool) -> Iterator[str]:
     """In pieces, because nothing can interrupt one call of `dumps`."""
     import json
 
-    def pieces() -> Iterator[str]:
-        if indented:
-            yield from json.JSONEncoder(indent=2).iterencode(result)
-            return
-        for index, (key, value) in enumerate(result.items()):
-            yield f"{', ' if index else '{'}{json.dumps(key)}: "
-            if not isinstance(value, list) or len(value) <= _JSON_BATCH:
-                yield json.dumps(value)
-                continue
-            for start in range(0, len(value), _JSON_BATCH):
-                poll()
-                yield (", " if start else "[") + json.dumps(value[start : start + _JSON_BATCH])[
-                    1:-1
-                ]
-            yield "]"
-        yield "}"
-
-    text = []
-    for index, piece in enumerate(pieces()):
-        if index % 50_000 == 0:
-            poll()
-        text.append(piece)
-    return "".join([*text, "\n"])
+    if indented:
+        tokens = json.JSONEncoder(indent=2).iterencode(result)
+        yield from iter(lambda: "".join(islice(tokens, _TOKEN_BATCH)), "")
+        yield "\n"
+        return
+    dumps = json.JSONEncoder(check_circular=False).encode
+    for index, (key, value) in enumerate(result.items()):
+        yield f"{', ' if index else '{'}{dumps(key)}: "
+        if not isinstance(value, list) or len(value) <= _JSON_BATCH:
+            yield dumps(value)
+            continue
+        for start in range(0, len(value), _JSON_BATCH):
+            yield ", " if start else "["
+            yield dumps(value[start : start + _JSON_BATCH])[1:-1]
+        yield "]"
+    yield "}\n"
 
 
 def _render(
     command: Command, args: Namespace, result: Any, colour: bool, poll: Callable[[], None]
-) -> str:
+) -> Iterable[str]:
     if args.json:
         if not args.stats:  # They differ from run to run, which would spoil a diff.
             result = {key: result[key] for key in result if key not in ("reads", "bytes_read")}
-        return _json(result, command.indents_json, poll)
+        return _json(result, command.indents_json)
     other_form = command.other_form(result, args)
     if other_form is not None:
         if getattr(args, "dot", False):
             from objcscope.render.graph import with_notice
 
-            return with_notice(other_form, result)
-        return other_form
+            return [with_notice(other_form, result)]
+        return [other_form]
     page = Page(poll)
     command.text(page, result, args)
     page.footer(result, args.stats)
-    return page.finish(colour)
+    return page.pieces(colour and not os.environ.get("NO_COLOR"))
+
+
+@contextmanager
+def _polling(interrupted: Callable[[], bool]) -> Iterator[Callable[[], None]]:
+    with progress.reporting(interrupted) as report:
+
+        def poll() -> None:
+            if not report("laying out the text", 0, 0):
+                raise KeyboardInterrupt
+
+        yield poll
+
+
+def present_in_pieces(
+    command: Command, args: Namespace, result: Any, colour: bool
+) -> Iterable[str]:
+    """As `present`, for a shell, which need never hold the whole of a long text."""
+    if args.output:
+        return [present(command, args, result, colour)]
+    with _polling(lambda: False) as poll:
+        return _render(command, args, result, colour, poll)
 
 
 def present(
@@ -119,18 +135,14 @@ def present(
     interrupted: Callable[[], bool] = lambda: False,
 ) -> str:
     """The text to print, once any --output file has been written."""
-    colour = colour and not os.environ.get("NO_COLOR")
 
     def rendered(colour: bool) -> str:
-        with progress.reporting(interrupted) as report:
-
-            def poll() -> None:
-                if not report("laying out the text", 0, 0):
-                    raise KeyboardInterrupt
-
-            text = _render(command, args, result, colour, poll)
-            poll()
-        return text
+        pieces = []
+        with _polling(interrupted) as poll:
+            for piece in _render(command, args, result, colour, poll):
+                pieces.append(piece)
+                poll()
+        return "".join(pieces)
 
     if not args.output:
         return rendered(colour)

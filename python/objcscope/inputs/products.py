@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import enum
 import os
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from objcscope import _core
@@ -66,13 +65,14 @@ class Kind(enum.Enum):
     LIBRARY = enum.auto()  # Or any file that was given by name.
 
 
-@dataclass
 class Product:
-    node: Node
-    kind: Kind
-    named: bool
-    sources: list[Source] = field(default_factory=list)
-    guests: list[Product] = field(default_factory=list)  # An app's extensions and test bundles.
+    # Not a dataclass, whose import would add a tenth to a quick answer.
+    def __init__(
+        self, node: Node, kind: Kind, named: bool, sources: list[Source] | None = None
+    ) -> None:
+        self.node, self.kind, self.named = node, kind, named
+        self.sources = [] if sources is None else sources
+        self.guests: list[Product] = []  # An app's extensions and test bundles.
 
 
 def listing(names: list[str]) -> str:

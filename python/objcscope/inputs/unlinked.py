@@ -6,7 +6,6 @@ import bisect
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -28,17 +27,16 @@ _UNKNOWNS = (
 )
 
 
-@dataclass(eq=False)
 class _Contents:
     """What one image defines."""
 
-    index: int
-    info: ImageInfo
-    classes: dict[str, int] = field(default_factory=dict)
-    #: By class, then by category name ("" for the class itself).
-    methods: defaultdict[str, defaultdict[str, Counter[str]]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(Counter))
-    )
+    def __init__(self, index: int, info: ImageInfo) -> None:
+        self.index, self.info = index, info
+        self.classes: dict[str, int] = {}
+        #: By class, then by category name ("" for the class itself).
+        self.methods: defaultdict[str, defaultdict[str, Counter[str]]] = defaultdict(
+            lambda: defaultdict(Counter)
+        )
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import textwrap
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from objcscope import coverage
@@ -23,6 +23,7 @@ LONG_LISTING = 100
 KEPT_WHOLE = "\u201c", "\u201d"
 _UNBROKEN_SPACE = "\ud800"
 _FIRST_LINES = 6
+_LINES_A_PIECE = 500
 _STYLES = {chr(0xD801 + index): code for index, code in enumerate((0, 1, 2, 31, 32, 33))}
 _RESET, _BOLD, _DIM, _RED, _GREEN, _YELLOW = _STYLES
 # Controls, line separators, direction overrides, bytes that a path could not decode, and the two
@@ -87,10 +88,11 @@ def series(items: Sequence[str]) -> str:
 def columns(text: str) -> int:
     if text.isascii():
         return len(text)
+    text = _unstyled(text)
+    if text.isascii():
+        return len(text)
     return sum(
-        2
-        if unicodedata.east_asian_width(each) in "WF"
-        else each not in _STYLES and not unicodedata.combining(each)
+        2 if unicodedata.east_asian_width(each) in "WF" else not unicodedata.combining(each)
         for each in text
     )
 
@@ -154,17 +156,20 @@ class Page:
 
     def table(self, rows: Iterable[Sequence[str]], indent: int = 2, widest: int = 44) -> None:
         """Aligns the columns. A cell wider than `widest` pushes its own row, not all of them."""
-        cells = [[printable(demangled(cell)) for cell in row] for row in rows]
-        widths = [
-            max((size for size in map(columns, column) if size <= widest), default=widest)
-            for column in zip(*cells)
-        ]
-        for row in cells:
-            self._step()
-            padded = (
-                cell + " " * (width - columns(cell)) for cell, width in zip(row, widths) if width
-            )
-            self.lines.append((" " * indent + "  ".join(padded)).rstrip())
+        cells = list(rows)
+        whole = "".join(map("".join, cells))
+        if "_Tt" in whole or not _unstyled(whole).isprintable():
+            cells = [[printable(demangled(cell)) for cell in row] for row in cells]
+        aligned = []
+        for column in zip(*cells):
+            sizes = list(map(columns, column))
+            if (width := max(sizes)) > widest:
+                width = max((size for size in sizes if size <= widest), default=widest)
+            if width:
+                aligned.append([cell + " " * (width - size) for cell, size in zip(column, sizes)])
+        lines = map("  ".join, zip(*aligned)) if aligned else [""] * len(cells)
+        self.lines += [(" " * indent + line).rstrip() for line in lines]
+        self._step()
 
     def narrow(self, size: int, how: str) -> None:
         if size > LONG_LISTING:
@@ -202,14 +207,22 @@ class Page:
         if statistics:
             self.paragraph(f"{count(result['reads'], 'read')}, {result['bytes_read']:,} bytes")
 
-    def finish(self, colour: bool) -> str:
+    def pieces(self, colour: bool) -> Iterator[str]:
+        """The finished text."""
         codes = {marker: f"\x1b[{code}m" if colour else "" for marker, code in _STYLES.items()}
-        pieces, start = [], 0
+        start = 0
         for line, block in self._blocks.items():
-            styled = block.replace("\1", codes[_BOLD]).replace("\2", codes[_RESET])
-            pieces += [_finished(self.lines[start:line], codes), styled, "\n"]
+            yield _finished(self.lines[start:line], codes)
+            has_bold = "\1" in block  # Far quicker than a replacement that finds nothing.
+            yield (
+                block.replace("\1", codes[_BOLD]).replace("\2", codes[_RESET])
+                if has_bold
+                else block
+            )
+            yield "\n"
             start = line + 1
-        return "".join([*pieces, _finished(self.lines[start:], codes)])
+        for first in range(start, len(self.lines), _LINES_A_PIECE):
+            yield _finished(self.lines[first : first + _LINES_A_PIECE], codes)
 
 
 def _unstyled(text: str) -> str:

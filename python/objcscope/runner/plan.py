@@ -10,8 +10,8 @@ from typing import Any
 
 from objcscope.commands import arguments
 from objcscope.commands.command import Option
+from objcscope.commands.lookup import command_named
 from objcscope.commands.run import HELP_FLAGS, check_output
-from objcscope.commands.table import COMMANDS
 from objcscope.errors import Error
 
 #: A command's name, and its parsed arguments.
@@ -77,13 +77,12 @@ def _split(words: list[str]) -> tuple[dict[str, list[str]], list[str]]:
 def _question(line: str, as_json: bool) -> Question:
     words = arguments.split(line)
     name, *words = (words[1:] if words[:1] in (["objc"], ["objcscope"]) else words) or [""]
-    if name not in COMMANDS:
-        raise Error(f"there is no command '{name}'; `objcscope --help` lists them")
+    command = command_named(name)
     if name == "break":
         raise Error("`break` is for a debugger's prompt; give --at FUNCTION")
-    args = arguments.parse("objc", COMMANDS[name], ["--json"] * as_json + words)
+    args = arguments.parse("objc", command, ["--json"] * as_json + words)
     args.program = "objc"  # The process will be gone, so what is suggested is for a debugger.
-    check_output(COMMANDS[name], args)
+    check_output(command, args)
     return name, vars(args)
 
 

@@ -19,6 +19,7 @@ from typing import Any
 
 from objcscope.errors import Error
 from objcscope.setup import launch
+from objcscope.setup.exchange import REQUEST
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _GRACE_SECONDS = 3
@@ -95,7 +96,7 @@ class Supervisor:
             with self._far_end, open(self._folder / "log", "wb") as log:
                 return subprocess.Popen(
                     command,
-                    env={**os.environ, launch.REQUEST: str(exchange)},
+                    env={**os.environ, REQUEST: str(exchange)},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=log,

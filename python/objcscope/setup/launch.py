@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import json
 import os
+import pickle
 import shlex
 import shutil
 import site
 import subprocess
 import tempfile
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from objcscope.errors import Error
 from objcscope.setup import bytecode
+from objcscope.setup.exchange import REPLY, REQUEST
 from objcscope.setup.interpreter import PACKAGE, PLUGIN, is_xcode_python, linked_lldb
 
 GDB_SCRIPT = os.path.join(PACKAGE, "hosts", "gdb_init.py")
-#: The environment variable that names the file with a batch LLDB's request.
-REQUEST = "OBJCSCOPE_REQUEST"
 
 
 def own_command() -> str:
@@ -92,7 +93,7 @@ def ask_lldb(
     timeout: float | None = None,
     environment: dict[str, str] | None = None,
 ) -> Any:
-    """Has a batch LLDB call `answer` in that module of `hosts`, which replaces the request."""
+    """Has a batch LLDB call `answer` in that module of `hosts`, which calls `reply`."""
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "request.json")
         exchange.write_text(json.dumps(request), encoding="utf-8")
@@ -112,10 +113,9 @@ def ask_lldb(
             raise Error(f"cannot start {command[0]}: {error.strerror}") from None
         except subprocess.TimeoutExpired:
             raise Error(f"LLDB gave no answer on {subject} in {timeout} seconds") from None
-        outcome = json.loads(exchange.read_text(encoding="utf-8") or "[]")
-    if not isinstance(outcome, dict):
-        raise Error(f"LLDB gave no answer on {subject}: {' '.join(finished.stderr.split())[:500]}")
-    return outcome
+        with suppress(FileNotFoundError), open(exchange.with_name(REPLY), "rb") as file:
+            return pickle.load(file)
+    raise Error(f"LLDB gave no answer on {subject}: {' '.join(finished.stderr.split())[:500]}")
 
 
 def query_core(name: str, args: Namespace) -> Any:
@@ -126,6 +126,6 @@ def query_core(name: str, args: Namespace) -> Any:
                 f"{path} is not a file; with --core, give the core and the binaries themselves"
             )
     outcome = ask_lldb("core", [name, vars(args)], args.core, environment=bytecode.environment())
-    if outcome["failed"]:
-        raise Error(outcome["text"], outcome["kind"])
-    return json.loads(outcome["text"])
+    if "failure" in outcome:
+        raise Error(outcome["failure"], outcome["kind"])
+    return outcome["result"]

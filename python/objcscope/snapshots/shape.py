@@ -77,7 +77,11 @@ def _problem(value: Any, shape: Any) -> str | None:
         return _WRONG
     if isinstance(shape, dict):
         for key, inner in shape.items():
-            if problem := _problem(value[key], inner) if key in value else " is missing":
+            if key not in value:
+                return f".{key} is missing"
+            if type(inner) is tuple and type(value[key]) in inner:
+                continue  # As most are, which saves a million calls in a large app.
+            if problem := _problem(value[key], inner):
                 return f".{key}{problem}"
     elif shape[0] is not _TEXT or set(map(type, value)) - {str}:  # Most values are selectors.
         for index, each in enumerate(value):

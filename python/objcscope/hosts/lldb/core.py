@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 from argparse import Namespace
-from typing import Any
+from typing import Any, NoReturn
 
 import lldb
 
 from objcscope import _core
+from objcscope.commands.lookup import command_named
 from objcscope.commands.run import guarded, query
-from objcscope.commands.table import COMMANDS
 from objcscope.errors import Error
 from objcscope.hosts.lldb import source
 from objcscope.hosts.lldb.core_gaps import require_enough, uuid_of
-from objcscope.setup import bytecode
+from objcscope.setup import bytecode, exchange
 from objcscope.source import Source
 
 _PAGE_SIZE = 4096
@@ -93,17 +92,20 @@ def _open(debugger: Any, core: str, paths: list[str]) -> None:
     debugger.SetSelectedTarget(target)
 
 
-def answer(debugger: Any) -> None:
-    """The request and the answer pass through a file, so that no path is ever quoted for LLDB."""
-    exchange = os.environ["OBJCSCOPE_REQUEST"]
-    with open(exchange, encoding="utf-8") as file:
-        name, fields = json.load(file)
+def answer(debugger: Any) -> NoReturn:
+    name, fields = exchange.request()
     args = Namespace(**fields)
+    kept: dict[str, Any] = {}
 
     def work() -> str:
         _open(debugger, args.core, args.file or [])
-        return json.dumps(query(COMMANDS[name], args, source.over(debugger, Source), lambda: False))
+        scope = source.over(debugger, Source)
+        kept["result"] = query(command_named(name), args, scope, lambda: False)
+        exchange.reply(kept)
+        return ""
 
-    with open(exchange, "w", encoding="utf-8") as file:
-        json.dump(guarded(work)._asdict(), file)
+    outcome = guarded(work)
+    if outcome.failed:
+        exchange.reply({"failure": outcome.text, "kind": outcome.kind})
     bytecode.save()
+    os._exit(0)  # Freeing the result and a large app's symbols would take another half second.

@@ -14,7 +14,7 @@ import lldb
 
 from objcscope.errors import Error
 from objcscope.hosts.lldb import target as lldb_target
-from objcscope.setup.launch import REQUEST
+from objcscope.setup.exchange import REQUEST
 
 _EXITS = ["exit", "quick_exit", "_exit", "_Exit", "__exit"]
 _C_LIBRARIES = ("libsystem_c.dylib", "libsystem_kernel.dylib", "libc.so.6")

@@ -10,13 +10,13 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import Any
 
+from objcscope.commands.lookup import command_named
 from objcscope.commands.run import error_document, guarded, present, query
-from objcscope.commands.table import COMMANDS
 from objcscope.errors import Error
 from objcscope.hosts.lldb import commands as registration
 from objcscope.hosts.lldb import source
 from objcscope.hosts.lldb.launched import Launched, Stop, Why
-from objcscope.setup.launch import REQUEST
+from objcscope.setup import exchange
 from objcscope.source import Source
 
 
@@ -41,10 +41,10 @@ class _Run:
 
     def _query(self, name: str, args: Namespace) -> Any:
         scope = source.over(self._debugger, Source)
-        return query(COMMANDS[name], args, scope, self._is_abandoned.is_set)
+        return query(command_named(name), args, scope, self._is_abandoned.is_set)
 
     def _ask(self, name: str, fields: dict[str, Any], is_aside: bool = False) -> None:
-        command, args, status = COMMANDS[name], Namespace(**fields), 0
+        command, args, status = command_named(name), Namespace(**fields), 0
 
         def work() -> str:
             nonlocal status
@@ -127,8 +127,7 @@ class _Run:
 
 
 def answer(debugger: Any) -> None:
-    with open(os.environ[REQUEST], encoding="utf-8") as file:
-        run = _Run(debugger, json.load(file))
+    run = _Run(debugger, exchange.request())
     outcome = guarded(run.work, collects=True)
     if outcome.failed:
         run.send(failure=outcome.text, kind=outcome.kind)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import lldb
 
 from objcscope.errors import Error
 from objcscope.hosts.lldb import commands as registration
+from objcscope.setup import exchange
 
 _BEFORE_LAUNCH = "before launch"  # A check may give this as its stop.
 
@@ -97,8 +97,7 @@ def _run(debugger: Any, program: str, facts: Path, plan: list[list[str]], replie
 
 
 def answer(debugger: Any) -> None:
-    exchange = Path(os.environ["OBJCSCOPE_REQUEST"])
-    program, facts, plan = json.loads(exchange.read_text(encoding="utf-8"))
+    program, facts, plan = exchange.request()
     replies: list[dict[str, Any]] = []
     problem = registration.objection()
     try:
@@ -107,4 +106,4 @@ def answer(debugger: Any) -> None:
     except Error as error:
         problem = str(error)
     debugger.GetSelectedTarget().GetProcess().Kill()
-    exchange.write_text(json.dumps({"problem": problem, "replies": replies}), encoding="utf-8")
+    exchange.reply({"problem": problem, "replies": replies})
