@@ -49,7 +49,7 @@ cache_t cache_t::read(Runtime& runtime, const objc_class& cls) {
   cache_t cache{cls.address};
   if (!cls.is_realized()) return cache;  // Until then, the fields may hold a pointer instead.
 
-  const uint64_t word = memory.u64(cls.address + 16);
+  const uint64_t word = memory.u64(cls.address + objc_class::kCacheOffset);
   if (layout.cache_flags_offset != 0) {
     cache.flags = memory.get<uint16_t>(cls.address + layout.cache_flags_offset);
   }
@@ -60,7 +60,7 @@ cache_t cache_t::read(Runtime& runtime, const objc_class& cls) {
   const bool outlined = layout.cache_buckets_mask == 0;
   const uint64_t mask = outlined ? memory.u32(cls.address + 24) : word >> 48;
   if (mask >= kMaxCapacity || (mask & (mask + 1)) != 0) {
-    corrupt(cls.address + 16, "cache", "has the mask " + hex(mask));
+    corrupt(cls.address + objc_class::kCacheOffset, "cache", "has the mask " + hex(mask));
   }
   cache.buckets = outlined ? runtime.strip(word) : word & layout.cache_buckets_mask;
   cache.capacity = mask == 0 ? 0 : static_cast<uint32_t>(mask + 1);

@@ -55,7 +55,8 @@ const std::vector<FunctionRow>& function_table() {
       {keeps_nothing, {"objc_destroyWeak", "objc_autoreleasePool*", "objc_sync_*"}},
       {never_returns, {"stack_chk_fail*", "assert_rtn", "assert_fail", "Unwind_Resume", "exit"}},
 
-      {opens_image, {"*dlopen*", "*map_images*"}},
+      {opens_image, {"*dlopen*"}},
+      {maps_images, {"*map_images*"}},
       {calls_loads,
        {"load_images*", "call_load_methods", "call_class_loads", "call_category_loads"}},
       {initializes_class, {"initializeNonMetaClass"}},

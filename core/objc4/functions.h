@@ -23,6 +23,7 @@ enum class FunctionRole : uint8_t {
   never_returns,      ///< For no reason that has a role of its own below.
   // Launching and locking.
   opens_image,
+  maps_images,
   calls_loads,
   initializes_class,
   calls_initialize,

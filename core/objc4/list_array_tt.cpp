@@ -1,6 +1,7 @@
 #include "objc4/list_array_tt.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "objc4/walk_array.h"
 
@@ -65,6 +66,19 @@ void read_relative_list_list(Runtime& runtime, uint64_t address, std::vector<uin
   if (!whole) corrupt(address, "list of lists", "can be read only in part");
 }
 
+// The runtime raises an array's count before it fills the slots, and before 787.1 it moves the old
+// lists back within the array. A category that is not yet in its slot is shown as waiting.
+void drop_unfilled_slots(Runtime& runtime, std::vector<uint64_t>& lists, size_t first) {
+  const std::span slots = std::span(lists).subspan(first);
+  std::unordered_set<uint64_t> seen{0};
+  std::vector<uint64_t> filled;
+  std::copy_if(slots.rbegin(), slots.rend(), std::back_inserter(filled),
+               [&](uint64_t slot) { return seen.insert(slot).second; });
+  if (filled.size() == slots.size() || !runtime.is_held(Root::runtime_lock)) return;
+  lists.resize(first);
+  lists.insert(lists.end(), filled.rbegin(), filled.rend());
+}
+
 // A list-of-lists is tagged 1 in class_ro_t but 2 in class_rw_ext_t, where 1 is an array.
 void read_container(Runtime& runtime, uint64_t word, bool extended, std::vector<uint64_t>& lists) {
   const uint64_t address = untagged(runtime, word);
@@ -77,7 +91,9 @@ void read_container(Runtime& runtime, uint64_t word, bool extended, std::vector<
       corrupt(address, "list array", "claims " + std::to_string(count) + " lists");
     }
     runtime.memory.prefetch(address, 8 + uint64_t{count} * 8);
+    const size_t before = lists.size();
     for (uint64_t i = 0; i < count; ++i) lists.push_back(runtime.memory.u64(address + 8 + i * 8));
+    drop_unfilled_slots(runtime, lists, before);
   } else {
     lists.push_back(word);
   }

@@ -81,6 +81,43 @@ method_t method_list_t::method(Runtime& runtime, uint32_t index) const {
   return method;
 }
 
+// The runtime sorts a list of pointers where it lies, once it has begun to realize the class.
+// Nothing can have swizzled it by then. The lock comes last, so that a process at rest costs no
+// read.
+std::optional<std::vector<method_t>> method_list_t::before_sorting(
+    Runtime& runtime, const std::optional<objc_class>& cls) const {
+  if (is_small() || (flags & kFixedUpFlags) != 0 || count < 2 || !cls || !cls->rw) return {};
+  const auto image = runtime.images.at(address);
+  if (!image || !runtime.is_held(Root::runtime_lock)) return {};
+  ByteSource* source = runtime.images.on_disk(*image);
+  if (source == nullptr) {
+    throw Error(ErrorKind::read_failed,
+                "the runtime may be sorting its methods at this moment; step on and ask again",
+                address);
+  }
+  Memory file(*source);
+  std::vector<method_t> methods;
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint64_t at = entry(i);
+    const uint64_t name = file.u64(at);
+    methods.push_back({at, runtime.memory.string(name), file.u64(at + 8), file.u64(at + 16), name});
+  }
+  return methods;
+}
+
+std::optional<method_t> method_list_t::find(Runtime& runtime, uint64_t pointer,
+                                            const std::optional<objc_class>& cls,
+                                            const std::function<bool(const method_t&)>& test) {
+  if (pointer == 0) return {};
+  const method_list_t list = read(runtime, pointer);
+  const auto unsorted = list.before_sorting(runtime, cls);
+  for (uint32_t i = 0; i < list.count; ++i) {
+    if (const method_t each = unsorted ? (*unsorted)[i] : list.method(runtime, i); test(each))
+      return each;
+  }
+  return {};
+}
+
 void method_list_t::prefetch(Runtime& runtime, std::span<const uint64_t> pointers,
                              bool with_cached_names) {
   std::vector<Memory::Range> ranges;

@@ -35,6 +35,16 @@ struct method_list_t : entsize_list_tt {
   bool is_uniqued() const { return !is_small() && (flags & 1) != 0; }
   method_t method(Runtime& runtime, uint32_t index) const;
   method_t method_without_name(Runtime& runtime, uint32_t index) const;
+
+  /// If the runtime may be sorting it at this moment: its entries as the image's file has them,
+  /// or else an Error. `cls` is the class that it belongs to or extends.
+  std::optional<std::vector<method_t>> before_sorting(Runtime& runtime,
+                                                      const std::optional<objc_class>& cls) const;
+  /// The first entry that passes `test` in the list at `pointer`, which may be 0. It allows for
+  /// that.
+  static std::optional<method_t> find(Runtime& runtime, uint64_t pointer,
+                                      const std::optional<objc_class>& cls,
+                                      const std::function<bool(const method_t&)>& test);
 };
 
 }  // namespace objcscope

@@ -16,7 +16,7 @@ objc_class objc_class::read(Runtime& runtime, uint64_t address) {
   objc_class cls{.address = address,
                  .isa = isa_of(runtime, address),
                  .superclass = runtime.pointer(address + kSuperclassOffset),
-                 .is_swift = (runtime.memory.u64(address + 32) & 3) != 0};
+                 .is_swift = (runtime.memory.u64(address + kBitsOffset) & 3) != 0};
   const uint64_t data = data_of(runtime, address);
   if (data == 0) corrupt(address, "class", "has no data");
   if (is_rw(runtime, data)) cls.rw = class_rw_t::read(runtime, data);
@@ -64,11 +64,11 @@ bool objc_class::has_rw(Runtime& runtime, uint64_t address) {
 }
 
 bool objc_class::is_marked_realized(Runtime& runtime, uint64_t address) {
-  return runtime.memory.u64(address + 32) >> 63 != 0;
+  return runtime.memory.u64(address + kBitsOffset) >> 63 != 0;
 }
 
 uint64_t objc_class::data_of(Runtime& runtime, uint64_t address) {
-  return runtime.strip(runtime.memory.u64(address + 32) & runtime.layout.class_data_mask);
+  return runtime.strip(runtime.memory.u64(address + kBitsOffset) & runtime.layout.class_data_mask);
 }
 
 uint64_t objc_class::isa_of(Runtime& runtime, uint64_t address) {

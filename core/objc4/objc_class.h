@@ -8,6 +8,8 @@ namespace objcscope {
 struct objc_class {
   static constexpr uint64_t kSize = 40;
   static constexpr uint64_t kSuperclassOffset = 8;
+  static constexpr uint64_t kCacheOffset = 16;
+  static constexpr uint64_t kBitsOffset = 32;
 
   uint64_t address;
   uint64_t isa;

@@ -127,9 +127,14 @@ uint64_t Runtime::require(Root root) {
                                              "=ADDRESS");
 }
 
-void Runtime::check_lock(Root lock) {
+bool Runtime::is_held(Root lock) {
   const auto& found = find(lock);
-  if (!found || probe([&] { return memory.u32(found->address); }).value_or(0) == 0) return;
+  return found && probe([&] { return memory.u32(found->address); }).value_or(0) != 0;
+}
+
+void Runtime::check_lock(Root lock) {
+  if (!is_held(lock)) return;
+  const auto& found = find(lock);
   report.warn(ErrorKind::caution,
               std::string(info(lock).name) + " at " + hex(found->address) +
                   " is held, so the runtime may be halfway through a change; step on and ask again",

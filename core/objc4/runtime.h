@@ -63,6 +63,8 @@ class Runtime {
   uint64_t require(Root root);
   /// Warns if `lock` is held, since what it guards may then be half changed.
   void check_lock(Root lock);
+  /// False if the lock cannot be found or read.
+  bool is_held(Root lock);
   /// For the end of a command: warns if the process has gone meanwhile. A guess that fails to read
   /// memory gives no warning, so nothing else need show it.
   void check_process();

@@ -92,10 +92,12 @@ void check_order(Inspector& inspector, const std::vector<const Category*>& liste
   }
 }
 
-void add_selectors(Inspector& inspector, uint64_t address, std::vector<std::string_view>& out) {
-  if (address == 0) return;
-  const auto list = method_list_t::read(inspector, address);
-  for (uint32_t i = 0; i < list.count; ++i) out.push_back(list.method(inspector, i).name);
+std::vector<std::string_view> category_selectors(Inspector& inspector, const Category& category,
+                                                 Side side) {
+  std::vector<std::string_view> names;
+  method_list_t::find(inspector, category.methods(side), category.target->data,
+                      [&](const method_t& each) { return names.push_back(each.name), false; });
+  return names;
 }
 
 }  // namespace
@@ -142,8 +144,8 @@ CategoriesResult query_categories(Inspector& inspector, const std::optional<Clas
         for (const auto& property : read_property_list(inspector, list))
           info.properties.push_back(property.name);
       }
-      add_selectors(inspector, category->instanceMethods, info.instance_methods);
-      add_selectors(inspector, category->classMethods, info.class_methods);
+      info.instance_methods = category_selectors(inspector, *category, Side::instance);
+      info.class_methods = category_selectors(inspector, *category, Side::class_);
     });
     result.categories.push_back(std::move(info));
     if (raw)

@@ -38,7 +38,15 @@ DoctorResult query_doctor(Inspector& inspector) {
     result.roots.push_back(std::move(status));
   }
   result.checks = check_layout(inspector);
-  for (const Check& check : result.checks) result.ok &= check.ok != false;
+  for (Check& check : result.checks) {
+    if (check.ok == false && inspector.is_held(Root::runtime_lock)) {
+      inspector.report.warn(ErrorKind::read_failed,
+                            "the check of " + check.name +
+                                " cannot be judged while the runtime is halfway through a change");
+      check.ok.reset();
+    }
+    result.ok &= check.ok != false;
+  }
   return result;
 }
 

@@ -43,34 +43,57 @@ def kill_during(debugger, pid, line, output):
 
 
 def _writable_memory(inferior):
-    """All but the stack, and the C library's own data."""
+    """The program's and the runtime's data, and the first pages of each of malloc's regions."""
     maps = Path(f"/proc/{inferior.pid}/maps").read_text()
-    rows = re.findall(r"^(\w+)-(\w+) rw.*(?:\[heap\]|/main|/libobjc.so)$", maps, re.M)
-    return [bytes(inferior.read_memory(int(a, 16), int(b, 16) - int(a, 16))) for a, b in rows]
+    rows = re.findall(r"^(\w+)-(\w+) rw.*(?:/main|/libobjc.so|/libLate.so)$", maps, re.M)
+    rows += re.findall(r"^(6000\w{8})-(\w+) rw", maps, re.M)
+    spans = ((int(a, 16), min(int(b, 16) - int(a, 16), 1 << 16)) for a, b in rows)
+    return [bytes(inferior.read_memory(*each)) for each in spans]
 
 
-def step_to_return(watched, others, output):
-    """In GDB, at a function's entry, steps through libobjc until the function returns. At each
-    instruction it runs the `watched` command as JSON and the next of `others` as text.
+def _steps(passed_over="$^"):
+    """In GDB, steps through libobjc until the newest frame returns.
 
-    That takes minutes, so unless EVERY_INSTRUCTION is set it passes over most of the instructions
-    that leave memory as it was."""
+    To stop at each instruction takes minutes, so unless EVERY_INSTRUCTION is set it passes over
+    most of those that leave memory as it was."""
     import gdb
 
-    scope, turns, rows, seen = Scope.from_gdb(), itertools.cycle(others), [], None
     gdb.execute("set suppress-cli-notifications on")
-    end = gdb.newest_frame().older().pc()
+    end, seen = gdb.newest_frame().older().pc(), None
     stride = 1 if os.environ.get("EVERY_INSTRUCTION") else 50
     for step in itertools.count():
         pc = gdb.newest_frame().pc()
-        if "libobjc" not in (gdb.solib_name(pc) or ""):
+        is_elsewhere = "libobjc" not in (gdb.solib_name(pc) or "")
+        if pc != end and (is_elsewhere or re.match(passed_over, gdb.newest_frame().name() or "")):
             gdb.execute("finish", to_string=True)
             continue
         memory = _writable_memory(gdb.selected_inferior())
         if memory != seen or step % stride == 0 or pc == end:
-            rows.append([_run(scope, f"{watched} --json"), _run(scope, next(turns))])
+            yield gdb.newest_frame().name()
         if pc == end:
-            break
+            return
         seen = memory
         gdb.execute("stepi", to_string=True)
+
+
+def step_to_return(watched, others, output):
+    """At each step, runs the `watched` command as JSON and the next of `others` as text."""
+    scope, turns = Scope.from_gdb(), itertools.cycle(others)
+    rows = [[_run(scope, f"{watched} --json"), _run(scope, next(turns))] for _ in _steps()]
     Path(output).write_text(json.dumps(rows))
+
+
+def ask_at_each_step(lines, every, closely, output):
+    """Each of `lines` is asked at one step in `every`, and `closely` wherever a method list is
+    changed. Gives each answer once, with the function in which it was first given."""
+    scope, answers = Scope.from_gdb(), {line: {} for line in lines}
+    # Inside malloc the heap's commands are incomplete, as tests/libmalloc shows. The other three
+    # are searches, of thousands of instructions.
+    passed_over = r"([mc]|re)alloc|free|uniqueSelector|objc_class::findMethod|inheritsDefaults"
+    for step, function in enumerate(_steps(passed_over)):
+        changes_list = re.match(
+            r"method_list_t::fixUp|ListArray<method_list_t>::(attach|store)", function
+        )
+        for line in {*lines[step % every :: every], *(closely if changes_list else ())}:
+            answers[line].setdefault(_run(scope, f"{line} --json")[0], function)
+    Path(output).write_text(json.dumps(answers))

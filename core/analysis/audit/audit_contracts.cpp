@@ -150,10 +150,23 @@ class ContractAudit {
     audit_.add(std::move(made), {method.list->image, declared.protocol->image});
   }
 
+  bool inherits_from_another_image(const Chain& chain) {
+    const auto [cls, side] = chain.levels[0];
+    for (const Level& level : std::span(chain.levels).subspan(1)) {
+      if (level.side != side) break;
+      if (level.cls->image && level.cls->image != cls->image) return true;
+      for (const MethodList& list :
+           inspector_.methods.of(*level.cls, side, Detail::entries).lists) {
+        if (list.image && list.image != cls->image) return true;
+      }
+    }
+    return false;
+  }
+
   // Within one image the compiler has seen both methods. A category's is `hides-inherited`.
   void check_overrides(const Chain& chain) {
     const auto [cls, side] = chain.levels[0];
-    if (!is_asked(cls->image)) return;
+    if (!is_asked(cls->image) || !inherits_from_another_image(chain)) return;
     for (const Method& method : asked_methods(*cls, side)) {
       const std::string_view selector = method.entry->name;
       if (method.list->kind != OwnerKind::class_ || selector.starts_with(".cxx_")) continue;

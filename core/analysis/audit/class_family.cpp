@@ -19,8 +19,8 @@ bool ClassFamilies::is_near(std::optional<size_t> image) const {
 }
 
 const std::vector<Declarations>& ClassFamilies::declarations(const Class& cls) {
-  const auto [entry, added] = declarations_.try_emplace(&cls);
-  std::vector<Declarations>& all = entry->second;
+  const auto [entry, added] = declarations_.try_emplace(reinterpret_cast<uintptr_t>(&cls));
+  std::vector<Declarations>& all = *entry;
   if (!added) return all;
   inspector_.report.attempt(cls.name, [&] {
     if (cls.data) {

@@ -51,7 +51,7 @@ class ClassFamilies {
   Inspector& inspector_;
   const std::vector<const Class*>& classes_;
   std::unordered_map<const Class*, std::vector<const Category*>> categories_;
-  std::unordered_map<const Class*, std::vector<Declarations>> declarations_;
+  AddressMap<std::vector<Declarations>> declarations_;
   std::unordered_map<uint64_t, std::vector<property_t>> properties_;
   std::optional<std::unordered_map<const Class*, std::vector<const Class*>>> descendants_;
   std::array<std::unordered_map<const Class*, Index>, 2> indexes_;

@@ -133,7 +133,7 @@ const std::vector<const Category*>& CategoryTable::all() {
   for (const size_t image : attachment_order(runtime_)) {
     for (const Category* category : in_image(image)) {
       categories.push_back(category);
-      by_class_[category->target->address].push_back(category);
+      by_class_.try_emplace(category->target->address).first->push_back(category);
     }
   }
   return all_.emplace(std::move(categories));
@@ -242,11 +242,11 @@ std::vector<const Category*> CategoryTable::waiting(const Class& cls, Side side)
   if (settled) return {};
   if (auto few = in_one_app_image(cls)) return *std::move(few);
   all();
-  const auto listed = by_class_.find(cls.address);
-  if (listed == by_class_.end()) return {};
+  const auto* listed = by_class_.find(cls.address);
+  if (listed == nullptr) return {};
   if (!predicted_order_.has_value()) predicted_order_ = !read_header_list(runtime_);
-  if (*predicted_order_) doubt_order(runtime_, listed->second, side);
-  return listed->second;
+  if (*predicted_order_) doubt_order(runtime_, *listed, side);
+  return *listed;
 }
 
 }  // namespace objcscope

@@ -52,7 +52,7 @@ class CategoryTable {
   std::unordered_map<size_t, std::vector<const Category*>> by_image_;
   std::unordered_map<uint64_t, const Category*> by_list_;
   std::optional<std::vector<const Category*>> all_;
-  std::unordered_map<uint64_t, std::vector<const Category*>> by_class_;
+  AddressMap<std::vector<const Category*>> by_class_;
   std::optional<UnattachedCategories> unattached_;
   std::optional<bool> pending_;
   std::optional<bool> predicted_order_;  // The runtime's list of images is unavailable.

@@ -128,8 +128,13 @@ class OwnerFinder {
       return false;
     const uint32_t index = root_of_[top.largest];
     ImageSet& images = heap_.inspector.images;
-    return index == kNone || heap_.roots[index].kind != RootKind::global ||
-           images.is_system(*images.at(heap_.roots[index].at));
+    if (index == kNone || heap_.roots[index].kind != RootKind::global) return true;
+    const uint64_t at = heap_.roots[index].at;
+    if (images.is_system(*images.at(at))) return true;
+    // A class in the app's data points at its method cache and its class_rw_t.
+    return std::ranges::any_of(
+        std::array{objc_class::kCacheOffset, objc_class::kBitsOffset},
+        [&](uint64_t offset) { return heap_.inspector.classes.as_class(at - offset) != nullptr; });
   }
 
   std::vector<std::pair<Key, Holdings>> largest_tops() const {

@@ -47,9 +47,9 @@ std::optional<std::string> method_of(Inspector& inspector, const Class& cls,
 // Clang names a method's static after the selector alone. A singleton is of the method's own class.
 // For any other static, the selector has to be that of just one of the image's methods.
 std::optional<std::string> method_with_static(Inspector& inspector, const std::string& selector,
-                                              size_t image, const Shape& held) {
-  if (held.form == Shape::Form::object) {
-    for (const Level& level : inspector.classes.chain(*held.cls, Side::instance).levels) {
+                                              size_t image, const Class* held) {
+  if (held != nullptr) {
+    for (const Level& level : inspector.classes.chain(*held, Side::instance).levels) {
       if (level.cls->image != image) continue;
       if (auto own = method_of(inspector, *level.cls, selector, image)) return own;
     }
@@ -78,7 +78,7 @@ std::string as_in_source(std::string_view function) {
   return "a block in " + std::string(function.substr(start, end - start));
 }
 
-std::optional<GlobalName> name_global(Inspector& inspector, uint64_t address, const Shape& held) {
+std::optional<GlobalName> name_global(Inspector& inspector, uint64_t address, const Class* held) {
   const auto symbol = inspector.target.symbol_at(address);
   const auto image = inspector.images.at(address);
   if (!symbol || !image) return {};

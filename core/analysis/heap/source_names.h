@@ -16,8 +16,12 @@ struct GlobalName {
     return function ? "the static " + variable + " of " + *function : variable;
   }
 };
-/// `held` is what it points to. Absent if there is no symbol.
-std::optional<GlobalName> name_global(Inspector& inspector, uint64_t address, const Shape& held);
+/// `held` is the class of the object that it points to, if any. Absent if there is no symbol.
+std::optional<GlobalName> name_global(Inspector& inspector, uint64_t address, const Class* held);
+inline std::optional<GlobalName> name_global(Inspector& inspector, uint64_t address,
+                                             const Shape& held) {
+  return name_global(inspector, address, held.form == Shape::Form::object ? held.cls : nullptr);
+}
 
 /// "a block in -[Feed load]" for a block's code, and any other function's name as it is.
 std::string as_in_source(std::string_view function);

@@ -6,15 +6,6 @@
 namespace objcscope {
 namespace {
 
-std::optional<uint64_t> load_method(Inspector& inspector, uint64_t address) {
-  if (address == 0) return {};
-  const auto list = method_list_t::read(inspector, address);
-  for (uint32_t i = 0; i < list.count; ++i) {
-    if (const method_t method = list.method(inspector, i); method.name == "load") return method.imp;
-  }
-  return {};
-}
-
 class Scheduler {
  public:
   explicit Scheduler(Inspector& inspector) : inspector_(inspector) {}
@@ -53,9 +44,9 @@ class Scheduler {
       if (!each.data) continue;
       const auto [visit, first] = loads_in_turn_.try_emplace(&each);
       const class_ro_t& meta = inspector_.classes.side(each, Side::class_)->ro;
-      const auto imp = first
-                           ? load_method(inspector_, base_list(inspector_, meta, ListKind::methods))
-                           : std::nullopt;
+      const auto imp =
+          first ? load_method(inspector_, base_list(inspector_, meta, ListKind::methods), &each)
+                : std::nullopt;
       if (imp) {
         visit->second = turn;
         order.entries.push_back({each.address, false, each.name, *imp, turn,
@@ -66,7 +57,7 @@ class Scheduler {
   }
 
   void skip(const std::string& owner, uint64_t methods) {
-    if (load_method(inspector_, methods))
+    if (load_method(inspector_, methods, nullptr))
       order.skipped.push_back({owner, order.images.back().image});
   }
 
@@ -80,7 +71,7 @@ class Scheduler {
     const auto& target = category->target->data;
     // Scheduling a category's +load realizes its class.
     if (target && !target->is_realized()) order.images.back().scheduled = false;
-    if (const auto imp = load_method(inspector_, category->classMethods)) {
+    if (const auto imp = load_method(inspector_, category->classMethods, category->target)) {
       order.entries.push_back(
           {category->address, true, category->owner, *imp, order.images.size() - 1});
     }
@@ -91,6 +82,12 @@ class Scheduler {
 };
 
 }  // namespace
+
+std::optional<uint64_t> load_method(Inspector& inspector, uint64_t list, const Class* cls) {
+  const auto found = method_list_t::find(inspector, list, cls != nullptr ? cls->data : std::nullopt,
+                                         [](const method_t& each) { return each.name == "load"; });
+  return found ? std::optional(found->imp) : std::nullopt;
+}
 
 LoadOrder load_order(Inspector& inspector, bool with_system) {
   Scheduler scheduler(inspector);

@@ -37,6 +37,9 @@ struct LoadOrder {
   std::vector<SkippedLoad> skipped;
 };
 
+/// The +load in a list of class methods, which is that of `cls` or of one of its categories.
+std::optional<uint64_t> load_method(Inspector& inspector, uint64_t list, const Class* cls);
+
 /// Without the system's images, a system superclass's +load is listed before its first subclass's.
 LoadOrder load_order(Inspector& inspector, bool with_system = true);
 

@@ -12,6 +12,7 @@ struct Activity {
   std::optional<size_t> running;  // An index into the entries.
   bool calling_loads = false;     // In the runtime's load_images.
   bool in_loader = false;         // Launching, or opening an image.
+  bool only_for_dlopen = true;    // Each of the runtime's frames lies above a call of dlopen.
   // Which of the runtime's steps have a frame. An optimised libobjc has inlined them.
   bool scheduling = false;
   bool in_class_batch = false;
@@ -59,6 +60,8 @@ Activity observe(Inspector& inspector, const LoadOrder& order) {
     const std::deque<Frame>& frames = inspector.stacks.frames(thread);
     std::map<size_t, size_t> loader_frames;
     bool below_runtime = false;
+    bool has_unexplained_frame = false;  // Of the runtime's, with no dlopen yet found below it.
+    bool is_mapping = false;
     for (size_t i = 0; i < frames.size(); ++i) {
       const auto image = inspector.images.at(inspector.strip(frames[i].pc));
       const bool loader = image && std::ranges::count(loaders, *image) > 0;
@@ -66,9 +69,13 @@ Activity observe(Inspector& inspector, const LoadOrder& order) {
       // Any more of either means that it is at work.
       const bool at_work = loader && (i == 0 || ++loader_frames[*image] > 1);
       const FunctionRole role = runtime_function(frames[i].function).role;
-      activity.in_loader |= at_work || role == FunctionRole::opens_image;
-      activity.calling_loads |= loader && below_runtime;
+      is_mapping |= role == FunctionRole::maps_images;
+      activity.in_loader |= at_work || is_mapping || role == FunctionRole::opens_image;
+      // The loader calls the runtime for that, or else to run +load.
+      if (loader && below_runtime) activity.calling_loads |= !std::exchange(is_mapping, false);
       below_runtime = image == inspector.libobjc.image;
+      has_unexplained_frame =
+          below_runtime || (has_unexplained_frame && role != FunctionRole::opens_image);
       if (!below_runtime) continue;
       note_load_step(frames[i].function, activity);
       const bool loading = role == FunctionRole::calls_loads;
@@ -78,6 +85,7 @@ Activity observe(Inspector& inspector, const LoadOrder& order) {
       const uint64_t pc = inspector.strip(frames[i - 1].pc) - (i > 1 ? 1 : 0);
       activity.running = entry_at(inspector, order, pc, loading);
     }
+    activity.only_for_dlopen &= !has_unexplained_frame;
   }
   // That no batch has a frame shows something only if each would have one.
   activity.between_batches = activity.between_batches && !activity.running &&
@@ -106,6 +114,8 @@ class Judge {
     if (activity_.running) return beside_running(index, *activity_.running);
     if (!activity_.calling_loads) {
       if (turn(entry).scheduled == true || !activity_.in_loader) return LoadState::done;
+    } else if (activity_.only_for_dlopen && turn(entry).at_launch && past_launch()) {
+      return LoadState::done;
     } else if (entry.turn == latest_turn_) {
       // Otherwise its batch is between two calls, or one left no frame.
       return batch_is_over(entry) ? LoadState::done : LoadState::unknown;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/classes/subclasses.h"
+#include "analysis/launch/load_order.h"
 #include "analysis/methods/root_initialize.h"
 
 namespace objcscope {
@@ -17,15 +18,6 @@ constexpr size_t kMostSystemSubclassesAsked = 4;
 // With fewer, an app may well have used every class of an image.
 constexpr size_t kFewestForSweep = 8;
 
-bool has_load(Inspector& inspector, uint64_t list) {
-  if (list == 0) return false;
-  const auto methods = method_list_t::read(inspector, list);
-  for (uint32_t i = 0; i < methods.count; ++i) {
-    if (methods.method(inspector, i).name == "load") return true;
-  }
-  return false;
-}
-
 // What the images' sections of non-lazy classes and categories say.
 class NonLazy {
  public:
@@ -35,13 +27,14 @@ class NonLazy {
     Reasons reasons;
     if (cls.image && cls.data && listed_in(*cls.image).classes.contains(&cls)) {
       const class_ro_t& meta = inspector_.classes.side(cls, Side::class_)->ro;
-      const bool loads = has_load(inspector_, base_list(inspector_, meta, ListKind::methods));
+      const bool loads =
+          load_method(inspector_, base_list(inspector_, meta, ListKind::methods), &cls).has_value();
       reasons.push_back({loads ? Cause::load : Cause::non_lazy, true, {}, true});
     }
     for (const size_t image : images_that_may_extend(cls)) {
       const auto [first, last] = listed_in(image).categories.equal_range(&cls);
       for (auto each = first; each != last; ++each) {
-        const bool loads = has_load(inspector_, each->second->classMethods);
+        const bool loads = load_method(inspector_, each->second->classMethods, &cls).has_value();
         reasons.push_back({loads ? Cause::category_load : Cause::non_lazy_category, true,
                            each->second->owner, true});
       }

@@ -104,6 +104,10 @@ void MethodTable::decode(MethodList& list) {
       corrupt(list.address, "list", "takes the methods past " + std::to_string(kMaxMethods));
     }
     list.format = header.format;
+    if (auto unsorted = header.before_sorting(runtime_, list.cls->data)) {
+      list.methods = *std::move(unsorted);
+      return;
+    }
     list.has_names = !header.is_direct() || !runtime_.has_shared_cache();
     list.methods.reserve(std::min<uint32_t>(header.count, 4096));
     for (uint32_t i = 0, bad = 0; i < header.count && bad < kMaxBadEntries; ++i) {

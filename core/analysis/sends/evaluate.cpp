@@ -3,91 +3,14 @@
 #include <algorithm>
 
 #include "analysis/classes/swift_names.h"
-#include "analysis/heap/heap.h"
 #include "analysis/sends/forwarding.h"
 #include "analysis/sends/subscripts.h"
+#include "analysis/sends/typed_names.h"
 
 namespace objcscope {
 namespace {
 
 using Kind = Expression::Step::Kind;
-
-[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorKind::bad_input, message); }
-
-const Class& only_class(Inspector& inspector, const std::vector<const Class*>& found,
-                        const ImageFilter* filter) {
-  std::vector<const Class*> chosen = found;
-  if (filter != nullptr)
-    std::erase_if(chosen, [&](const Class* cls) { return !(*filter)(cls->image); });
-  if (found.size() == 1 || chosen.size() == 1) return chosen.empty() ? *found[0] : *chosen[0];
-  std::string message =
-      std::to_string(found.size()) + " classes are named " + found[0]->name + ": ";
-  for (const Class* cls : found) {
-    message.append(cls == found[0] ? "" : ", ").append(hex(cls->address)).append(" in ");
-    message += inspector.images.name(cls->image).value_or("no image");
-    if (inspector.classes.is_found_by_name(*cls) == true)
-      message += " (objc_getClass finds this one)";
-  }
-  refuse(message + "; give an address or an instance");
-}
-
-[[noreturn]] void unknown_name(Inspector& inspector, const std::string& name) {
-  const std::string symbol = "OBJC_CLASS_$_" + mangle_swift(name).value_or(name);
-  for (const uint64_t address : inspector.target.find_symbols(symbol, {})) {
-    refuse_stub(inspector, address, name);
-  }
-  std::vector<std::string> owned;
-  std::vector<std::string_view> candidates;
-  for (const Class* cls : inspector.classes.all()) {
-    if (auto demangled = demangle_swift(cls->name)) {
-      owned.push_back(std::move(*demangled));
-    } else {
-      candidates.push_back(cls->name);
-    }
-  }
-  if (inspector.report.damage_count() > 0) {
-    throw Error(ErrorKind::read_failed,
-                "'" + name + "' may be a class that could not be read (" +
-                    inspector.report.latest_damage() + ")" + inspector.advice_on_gaps(),
-                inspector.report.latest_damage_address());
-  }
-  const auto frame = inspector.target.selected_frame();
-  if (frame) {
-    for (const Variable& variable : inspector.stacks.variables(*frame))
-      owned.push_back(variable.name);
-  }
-  candidates.insert(candidates.end(), owned.begin(), owned.end());
-  refuse(std::string(frame ? "no class or variable" : "no class") + " is named '" + name + "'" +
-         suggestion(nearest(name, candidates), "`objc classes` lists the classes"));
-}
-
-// The heap's commands write a reference as Class.ivar, which is enough if there is one instance.
-uint64_t sole_instance(Inspector& inspector, const Class& cls, const std::string& ivar) {
-  constexpr size_t kMostNamed = 5;
-  Heap heap(inspector);
-  heap.walk();
-  std::unordered_map<const Class*, bool> is_below;
-  std::vector<uint64_t> found;
-  for (uint32_t node = 0; node < heap.size(); ++node) {
-    const Shape& shape = heap.shape(node);
-    if (shape.form != Shape::Form::object) continue;
-    const auto [known, added] = is_below.try_emplace(shape.cls);
-    if (added) {
-      for (const Level& level : inspector.classes.chain(*shape.cls, Side::instance).levels)
-        known->second |= level.cls == &cls;
-    }
-    if (known->second) found.push_back(heap[node].address);
-  }
-  if (found.size() == 1 && heap.is_listed()) return found[0];
-  std::string message = "'" + ivar + "' is in each instance of " + cls.name + ", and ";
-  if (found.empty()) refuse(message + "none was found; give a variable or an address");
-  message +=
-      heap.is_listed() ? "there are " + std::to_string(found.size()) : "there may be several";
-  message += "; put an address in place of the class: ";
-  for (size_t i = 0; i < std::min(found.size(), kMostNamed); ++i)
-    message += (i > 0 ? ", " : "") + hex(found[i]);
-  refuse(message + (found.size() > kMostNamed ? " and so on" : ""));
-}
 
 class Evaluator {
  public:
@@ -120,7 +43,13 @@ class Evaluator {
             .nil_from = found.nil_from};
   }
 
-  bool is_variable(const std::string& name) { return frame_ && in_scope(*frame_, name); }
+  bool is_variable(const std::string& name) {
+    return (frame_ && in_scope(*frame_, name)) || global_with_symbol(inspector_, name);
+  }
+
+  bool starts_with_swift_global(const Expression& expression) {
+    return swift_global(expression).has_value();
+  }
 
  private:
   struct Place {
@@ -334,18 +263,52 @@ class Evaluator {
     refuse("$" + name + " is neither a register nor a variable of the debugger's; give an address");
   }
 
+  // Nothing says what type it has.
+  Place global_at(uint64_t address) {
+    inspector_.check_variable(address);
+    const uint64_t word = inspector_.memory.u64(address);
+    const bool points = word == 0 || identify(inspector_, word).is_object() ||
+                        inspector_.memory.readable(inspector_.strip(word));
+    return {.value = word,
+            .address = address,
+            .other = points ? "" : "a global that holds no address",
+            .may_be_address = points};
+  }
+
+  // As in App.Store.shared.
+  std::optional<Place> swift_global(const Expression& expression) {
+    const auto& steps = expression.steps;
+    if (steps.empty() || steps[0].kind != Kind::dot) return {};
+    const std::vector<NamedGlobal> globals = pointing_globals(inspector_);
+    std::string dotted = expression.name;
+    for (size_t i = 0; i < steps.size() && steps[i].kind == Kind::dot; ++i) {
+      dotted += "." + steps[i].member;
+      const auto found = std::ranges::find(
+          globals, dotted, [](const NamedGlobal& each) { return each.name.variable; });
+      if (found == globals.end()) continue;
+      name_steps_ = i + 1;
+      return global_at(found->address);
+    }
+    return {};
+  }
+
   Place base(const Expression& expression) {
     const std::string& name = expression.name;
     if (expression.base == Expression::Base::number)
       return {.value = expression.number, .has_words = true};
     if (expression.base == Expression::Base::send) return returned(send(expression));
     if (expression.base == Expression::Base::register_) return dollar(name);
+    if (expression.base == Expression::Base::static_)
+      return global_at(static_in(inspector_, expression.function, name));
     if (auto place = frame_ ? in_scope(*frame_, name) : std::nullopt) return std::move(*place);
     auto classes = inspector_.classes.named_quickly(name);
     if (classes.empty()) {
       if (auto place = in_callers(name)) return std::move(*place);
+      if (const auto address = global_with_symbol(inspector_, name)) return global_at(*address);
       classes = inspector_.classes.named(name);
     }
+    if (auto place = classes.empty() ? swift_global(expression) : std::nullopt)
+      return std::move(*place);
     std::string dotted = name;
     for (size_t i = 0; classes.empty() && i < expression.steps.size(); ++i) {
       if (expression.steps[i].kind != Kind::dot) break;
@@ -397,6 +360,10 @@ class Evaluator {
     auto element = path.size() > 1 && key.value ? member_of(place.frame, path) : std::nullopt;
     // A pointer to classes passes for an object, but an object's own elements are structs.
     if (element && (!is_object || element->other.empty())) return std::move(*element);
+    if (object.kind == ReceiverKind::class_ && key.value < Memory::kPageSize) {
+      refuse(object.name + " is a class, and has no entry or association [" + text +
+             "]; give the collection's address, or the path that `objc holders` prints");
+    }
     if (is_object) no_association(*place.value, text, true);
     if (is_pointer && *place.value == 0) refuse("[" + text + "] is sought in nil");
     if (!is_pointer || !place.has_words || !key.value)
@@ -544,6 +511,7 @@ const Class* class_by_name(Inspector& inspector, const Expression& expression, b
   for (size_t dot = name->find('.'); dot != std::string::npos; dot = name->find('.', dot + 1)) {
     if (!inspector.classes.named(name->substr(0, dot)).empty()) return nullptr;
   }
+  if (Evaluator(inspector, false).starts_with_swift_global(expression)) return nullptr;
   unknown_name(inspector, *name);
 }
 

@@ -142,6 +142,11 @@ class Parser {
       return inner;
     }
     if (take("[")) return send(depth);
+    if (text_.substr(at_).starts_with("::")) return static_of("");
+    if (const char sign = peek(); take("+[") || take("-[")) {
+      std::string method = sign + ("[" + key_before(']')) + "]";
+      return static_of(std::move(method));
+    }
     if (take("<")) {  // What -description prints: <Student: 0x6000...; more>
       at_ = std::min(text_.find("0x", at_), text_.size());
       const uint64_t address = number(required_word("an address"));
@@ -155,10 +160,18 @@ class Parser {
       holder.steps.push_back({Kind::association, key_before(')')});
       return holder;
     }
+    if (text_.substr(at_).starts_with("::")) return static_of(std::move(name));
     if (name[0] == '$') return {.base = Expression::Base::register_, .name = name.substr(1)};
     if (name == "nil" || name == "Nil" || name == "NULL") name = "0";
     if (std::isdigit(static_cast<unsigned char>(name[0])) == 0) return {.name = name};
     return {.base = Expression::Base::number, .number = number(name)};
+  }
+
+  // +[Store shared], or with the variable's name, +[Store shared]::instance. A global is ::name.
+  Expression static_of(std::string function) {
+    return {.base = Expression::Base::static_,
+            .name = take("::") ? required_word("a static's name") : "",
+            .function = std::move(function)};
   }
 
   // Keys take too many forms to parse, and most are only compared with how a key is printed.

@@ -10,7 +10,7 @@
 namespace objcscope {
 
 struct Expression {
-  enum class Base { name, register_, number, send };
+  enum class Base { name, register_, number, send, static_ };
   struct Step {
     enum class Kind { arrow, dot, index, association, offset, address_of, dereference };
     Kind kind;
@@ -19,7 +19,8 @@ struct Expression {
   };
 
   Base base = Base::name;
-  std::string name;  ///< The variable, class, register or, for a send, the selector.
+  std::string name;      ///< The variable, class, register or, for a send, the selector.
+  std::string function;  ///< That declares a static, whose `name` may be empty.
   uint64_t number = 0;
   std::shared_ptr<const Expression> receiver;  ///< Of a send.
   std::vector<Step> steps;                     ///< Applied to the base in order.

@@ -75,7 +75,8 @@ class LaunchCallFinder {
     if (method) call.class_ = method->cls, call.method = at(caller - 1)->function;
     for (uint32_t index = caller; index < caller + kDeepestLoader && at(index) != nullptr;
          ++index) {
-      if (role(index) != FunctionRole::opens_image) continue;
+      if (role(index) != FunctionRole::opens_image && role(index) != FunctionRole::maps_images)
+        continue;
       call.caller = own_frame_from(index + 1);
       break;
     }

@@ -156,7 +156,8 @@ class LockFinder {
   void recognise_load_lock(uint32_t thread, Wait& wait) {
     const TopFrames top(inspector_, thread);
     const uint32_t own = top.first_own(wait.frame + 1);
-    if (!top.last({FunctionRole::calls_loads, FunctionRole::opens_image}, own) ||
+    if (!top.last({FunctionRole::calls_loads, FunctionRole::opens_image, FunctionRole::maps_images},
+                  own) ||
         is_in_load(thread)) {
       return;
     }

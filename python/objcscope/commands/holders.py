@@ -14,6 +14,7 @@ from objcscope.render import heap
 from objcscope.render.heap_graph import Picture
 from objcscope.render.page import Page, bold, count, dim
 from objcscope.render.remedies import remedy
+from objcscope.render.suggest import command_line
 from objcscope.source import Source
 
 if TYPE_CHECKING:
@@ -113,6 +114,11 @@ def _way(page: Page, way: RootPath | Leak, result: HoldersResult, alone: bool) -
     if way["edges"] or not way.get("from_cycle"):
         root = way.get("root")
         heap.chain(page, str(root) if root else None, way["edges"], end)
+    if typed := heap.path(way["edges"]):
+        page.gap()
+        page.line(
+            dim(f"  As a path, which you can cut short: {command_line('objc object', typed)}")
+        )
     if timer := way.get("to_invalidate"):
         page.paragraph(
             f"The {timer} is likely to hold on until it is sent -invalidate. Making your own "

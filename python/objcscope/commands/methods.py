@@ -33,9 +33,7 @@ if TYPE_CHECKING:
 
 _FOLD_ABOVE = 12
 _LAST_COLUMN = 56  # A longer name pushes its own row, not all of them.
-_WAITING = (
-    "A waiting list is shown where it will land. It is attached when its class is first used."
-)
+_WHEN_ATTACHED = "It is attached when its class is first used."
 
 
 def selectors_in(result: MethodsResult) -> set[str]:
@@ -195,7 +193,8 @@ def text(page: Page, result: MethodsResult, args: Namespace) -> None:
                 page.gap()
             _group(page, lists, not (args.full or args.selector or args.image), waiting)
     if waiting and any(not each["attached"] for each in result["lists"]):
-        page.paragraph(_WAITING)
+        when = "The runtime is attaching it now." if result["realized"] else _WHEN_ATTACHED
+        page.paragraph(f"A waiting list is shown where it will land. {when}")
     records(page, result["records"], result["prediction"])
     page.narrow(page.height(), "give -s GLOB, -m IMAGE, -i or -c")
 

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from objcscope.errors import Error
+from objcscope.operands.chains import last_step
 from objcscope.operands.swift_selectors import SwiftName
 
 if TYPE_CHECKING:
@@ -160,8 +161,9 @@ def class_in(text: str) -> str:
 
 
 def object_in(text: str) -> str:
-    """The receiver's address in a line of output. Else `text` itself."""
+    """The receiver's address in a line of output, or the end of a chain. Else `text` itself."""
     if not is_output(text):
+        text = last_step(text) if len(text) <= MAX_LENGTH else text
         return class_in(text) if text.endswith(")") else text
     match = re.search(rf"(?:{_SENT} |\bself=(?:self@entry=)?)(0x[0-9a-fA-F]+)", text)
     if not match:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, groupby
+from itertools import dropwhile, groupby, takewhile
 from typing import TYPE_CHECKING
 
 from objcscope.render.page import Page, count, dim
+from objcscope.render.suggest import is_inert
 
 if TYPE_CHECKING:
     from objcscope.results import ClassCount, Edge, MemoryOwner, RetainCycle
@@ -100,6 +101,31 @@ def chain(page: Page, start: str | None, edges: Sequence[Edge], end: str) -> Non
     page.prose(first, 2, 6)
     for each in rest:
         page.prose(f"→ {each}", 4, 4)
+
+
+def _as_typed(edge: Edge) -> str | None:
+    """The step as it follows its holder in an argument, if it can."""
+    via, kind = edge["via"], edge["kind"]
+    is_plain = not (edge["conservative"] or edge["by_reference"] or is_by_closure(edge))
+    if not is_plain or edge["skipped"] or via.endswith("...") or "?" in via or not is_inert(via):
+        return None
+    if kind == "ivar":
+        return ("." if edge["swift"] else "->") + via if via[0] not in "+[" else None
+    if kind == "capture":
+        return None if edge["swift"] else via if via[0] == "+" else f"->{via}"
+    if kind == "association":
+        # On a collection, a subscript means an entry.
+        return None if re.match(r"__NS\w*(Array|Dict|Set)", edge["holder_class"]) else f"[{via}]"
+    return via if kind in ("element", "value") and via[0] == "[" else None
+
+
+def path(edges: Sequence[Edge]) -> str | None:
+    """As much of the chain's end as one argument can spell, if that is more than a step."""
+    steps = list(takewhile(bool, map(_as_typed, reversed(edges))))[:_MOST_STEPS]
+    if len(steps) < 2:
+        return None
+    typed = edges[-len(steps)]["holder"] + "".join(filter(None, reversed(steps)))
+    return typed if is_inert(typed) else None
 
 
 def cycle(page: Page, found: RetainCycle) -> None:

@@ -18,7 +18,7 @@ _PLAIN = r"[\w.:,+/@%][\w.:,+/@%=-]*"
 # A method needs no quotes in a debugger, and `objcscope` puts together one that a shell has split.
 _BARE = re.compile(rf"{_PLAIN}|[-+]?\[{_PLAIN} {_PLAIN}\]|-[a-z]|--(?!output)[a-z][a-z-]*")
 # What single quotes make harmless, and real names have: Swift's generics, `$`, a category.
-_QUOTABLE = " _.:,+-/@%=$<>()[]*?&#~!"
+_QUOTABLE = ' _.:,+-/@%=$<>()[]*?&#~!"'
 _FLAG_OR_SUBSTITUTION = re.compile(r"^-(?!\[)|\$\(")
 
 
