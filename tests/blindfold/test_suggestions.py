@@ -16,11 +16,13 @@ from support.programs import REPO, build, image
 REAL_NAMES = (
     *("Person", "tableView:cellForRowAt:", "$set:", "_swift$thunk", "Größe", "猫", "🐈"),
     *("App.Box<Swift.Int, App.Row?>", "Foo(Bar)", "-[Foo bar:]", "+[Foo(Bar) baz]", "App.Cart #1"),
+    '0x1000->_json[@"a b"][2]',
 )
 HOSTILE_NAMES = (
     *("A`mark()`", "$(touch ran)", "A;touch ran", "A|touch ran", "A'; touch ran; '", 'A"B', "A\\"),
     *("A\nscript 1", "A\x1b[2J", "A\u202eB", "--output=ran", "--output", "\u2014output=ran"),
     *("A\u201d `mark()` \u201c", "_TtC1A8`mark()`", "", "A" * 10_000),
+    *('a[@"`mark()`"]', 'a[@"\'"]', 'a[@"$(touch ran)"]'),
 )
 
 

@@ -147,3 +147,9 @@ def test_lldbs_python_is_compiled_once_and_only_in_a_private_folder(tmp_path, mo
     assert {path: path.stat().st_mtime_ns for path in saved} == saved
     (tmp_path / "objcscope").chmod(0o777)
     assert bytecode.environment() == {}
+
+    (kept := tmp_path / "objcscope" / "notes.txt").touch()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    assert "Emptied the cache" in objcscope("uninstall").stdout
+    assert list(kept.parent.iterdir()) == [kept]

@@ -41,3 +41,13 @@ def test_swifts_paths_can_be_typed_back(make_viewer):
     assert any(each.endswith(".listener.page") for each in paths)
     for path, address in paths.items():
         assert viewer.objc(f"object {path}")["address"] == address, path
+
+
+def test_a_tree_is_bounded_and_says_so(make_viewer):
+    viewer = make_viewer(INTEL, "plugin", False)
+    viewer.open(image("heap", "wide", "-fobjc-arc"), "built")
+    wide = viewer.session.objc("object wide --depth 1")["tree"]
+    assert len(wide["parts"]) == 200 and 100 <= wide["left_out"] <= 101  # The isa may count.
+    rows = viewer.session.objc("object rows --depth 1")
+    assert not rows["complete"] and "parts of the tree" in rows["warnings"][0]["message"]
+    assert 2000 <= len(rows["tree"]["parts"]) <= 2050

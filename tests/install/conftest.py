@@ -19,7 +19,9 @@ class User:
     environment: dict = field(default_factory=dict)
 
     def run(self, *command):
-        inherited = {name: value for name, value in os.environ.items() if name != "XDG_CONFIG_HOME"}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith("XDG_")
+        }
         return subprocess.run(
             [str(word) for word in command],
             env={**inherited, "HOME": str(self.home), "DEBUGINFOD_URLS": "", **self.environment},

@@ -17,6 +17,8 @@ def check_paths(session, printed):
         "+[Shelf absent]": "no static of +[Shelf absent]",
         "__NSArrayM[2]": "the path that `objc holders` prints",
         "model, a variable of main (thread 1, frame 1)": "select frame 1 of thread 1",
+        "→ block in main, walk.m:53, captures captured": "cut short the path",
+        "[Shelf spare]": "give +[Shelf spare]",
         "model --depth x": "number of levels",
         "model --depth 33": "at most 32",
     }.items():
@@ -44,7 +46,7 @@ def check_chains(session, printed):
     paths = dict(each.split(" ", 1)[::-1] for each in printed.values("path"))
     for typed in ('model.json[@"user"][@"tags"][1]', "model.done.captured", "model.items[1099]"):
         lines = session.text(f"holders {typed}").splitlines()
-        (command,) = (each.partition("objc ")[2] for each in lines if "As a path" in each)
+        (command,) = (each.partition("objc ")[2] for each in lines if "As one path" in each)
         end = [each for each in lines if each.lstrip().startswith("→")][-1]
         for line in (command, f"object {end}"):
             assert session.objc(line)["address"] == paths[typed], line

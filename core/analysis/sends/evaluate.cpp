@@ -242,7 +242,11 @@ class Evaluator {
     }
     refuse("the result of '" + send.selector +
            "' cannot be known without running code, which "
-           "objcscope never does; give a variable or an address");
+           "objcscope never does; " +
+           (object.kind == ReceiverKind::class_
+                ? "if it returns a static, give " +
+                      method_name(Side::class_, object.name, send.selector)
+                : "give a variable or an address"));
   }
 
   Place dollar(const std::string& name) {

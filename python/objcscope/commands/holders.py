@@ -116,9 +116,7 @@ def _way(page: Page, way: RootPath | Leak, result: HoldersResult, alone: bool) -
         heap.chain(page, str(root) if root else None, way["edges"], end)
     if typed := heap.path(way["edges"]):
         page.gap()
-        page.line(
-            dim(f"  As a path, which you can cut short: {command_line('objc object', typed)}")
-        )
+        page.line(dim(f"  As one path: {command_line('objc object', typed)}"))
     if timer := way.get("to_invalidate"):
         page.paragraph(
             f"The {timer} is likely to hold on until it is sent -invalidate. Making your own "

@@ -30,6 +30,8 @@ def last_step(text: str) -> str:
         return f"{found[2]}[{found[1]}]"
     if found := re.fullmatch(r"(\w+), a variable of .+ \(thread (\d+), frame (\d+)\)", step):
         raise Error(f"select frame {found[3]} of thread {found[2]}, and then give {found[1]}")
+    if re.fullmatch(r"(?:block|a closure)\b.* captures .+|\S+, (?:as a|by its|where) .+", step):
+        raise Error("that step has no address; cut short the path that `objc holders` prints")
     # "Cart 0x600000c04030", and "24 Bitmap".
     found = re.fullmatch(r"[\w(].*[^-+*&,\s]\s+(0x[0-9a-f]+)|[\d,]+ ([^\W\d]\S*)", step)
     return found[1] or found[2] if found else step

@@ -18,7 +18,8 @@ _PLAIN = r"[\w.:,+/@%][\w.:,+/@%=-]*"
 # A method needs no quotes in a debugger, and `objcscope` puts together one that a shell has split.
 _BARE = re.compile(rf"{_PLAIN}|[-+]?\[{_PLAIN} {_PLAIN}\]|-[a-z]|--(?!output)[a-z][a-z-]*")
 # What single quotes make harmless, and real names have: Swift's generics, `$`, a category.
-_QUOTABLE = ' _.:,+-/@%=$<>()[]*?&#~!"'
+_QUOTABLE = " _.:,+-/@%=$<>()[]*?&#~!"
+_KEY = r'\[@?"([^"]*)"\]'  # The one place for double quotes: json[@"user"].
 _FLAG_OR_SUBSTITUTION = re.compile(r"^-(?!\[)|\$\(")
 
 
@@ -34,7 +35,7 @@ def _inert(word: str) -> str:
         return _PLACEHOLDER
     if _BARE.fullmatch(word):
         return word
-    if all(map(_is_quotable, word)) and not _FLAG_OR_SUBSTITUTION.search(word):
+    if all(map(_is_quotable, re.sub(_KEY, r"\1", word))) and not _FLAG_OR_SUBSTITUTION.search(word):
         return f"'{word}'"
     return _PLACEHOLDER
 

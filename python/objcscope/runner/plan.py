@@ -17,7 +17,7 @@ from objcscope.errors import Error
 #: A command's name, and its parsed arguments.
 Question = tuple[str, dict[str, Any]]
 
-_OPTIONS = (
+OPTIONS = (
     Option(("-c", "--command"), "what you would type after `objc`; may be repeated", "COMMAND"),
     Option(("--at",), "stop at the first call of this function or method", "FUNCTION"),
     Option(("--trace",), "start this trace before the launch, as in 'load initialize'", "KINDS"),
@@ -26,25 +26,29 @@ _OPTIONS = (
     Option(("--check",), "exit 1 if the program's own status is not 0"),
     Option(("--json",), "give --json to every command"),
 )
-_FLAGS = "\n".join(f"  {each.spelling:21}  {each.help}" for each in _OPTIONS)
-HELP = f"""\
-Run a program, and ask about it where it crashes, hangs or is about to exit.
-
-Usage: objcscope run [--at FUNCTION] [-c 'COMMAND']... -- PROGRAM [ARG...]
-
+SUMMARY = "Run a program, and ask about it where it crashes, hangs or is about to exit."
+USAGE = "objcscope run [--at FUNCTION] [-c 'COMMAND']... -- PROGRAM [ARG...]"
+DETAILS = """\
 The commands run once, at the first of those stops. Only their answers go to
 standard output; the program's own output goes to standard error. A crash is
 always explained, and so is a hang. The exit status is the worst of the
 commands', at least 1 after a crash or a hang, and 2 if they could not run.
-
-{_FLAGS}
-
-Examples:
-  objcscope run -- ./tests
-  objcscope run --timeout 60 -c 'audit --heap --baseline accepted.json' -- ./tests
-  objcscope run --at main --trace load -- ./tool
-  objcscope run --at '-[Cart checkout]' -c 'object self' -- ./tool
-"""
+`leaks` only reports, so to fail on a retain cycle give `audit --heap`."""
+EXAMPLES = (
+    "objcscope run -- ./tests",
+    "objcscope run --timeout 60 -c 'audit --heap --baseline accepted.json' -- ./tests",
+    "objcscope run --at main --trace load -- ./tool",
+    "objcscope run --at '-[Cart checkout]' -c 'object self' -- ./tool",
+)
+HELP = "\n".join(
+    [
+        f"{SUMMARY}\n\nUsage: {USAGE}\n\n{DETAILS}\n",
+        *(f"  {each.spelling:21}  {each.help}" for each in OPTIONS),
+        "\nExamples:",
+        *(f"  {each}" for each in EXAMPLES),
+        "",
+    ]
+)
 
 
 def wants_json(words: list[str]) -> bool:
@@ -53,8 +57,8 @@ def wants_json(words: list[str]) -> bool:
 
 def _split(words: list[str]) -> tuple[dict[str, list[str]], list[str]]:
     """Not argparse, which takes a value such as -[Cart checkout] for a flag."""
-    known = {flag: each for each in _OPTIONS for flag in each.flags}
-    given: dict[str, list[str]] = {each.flags[-1]: [] for each in _OPTIONS}
+    known = {flag: each for each in OPTIONS for flag in each.flags}
+    given: dict[str, list[str]] = {each.flags[-1]: [] for each in OPTIONS}
     rest = list(words)
     while rest and rest[0].startswith("-"):
         word = rest.pop(0)

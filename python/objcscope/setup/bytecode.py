@@ -13,14 +13,28 @@ from contextlib import suppress
 _PREFIX = "PYTHONPYCACHEPREFIX"
 
 
+def _folder() -> str:
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "objcscope")
+
+
+def remove() -> str | None:
+    """Deletes the bytecode, and nothing else that is there. Gives the folder if it had any."""
+    removed = None
+    for at, _, files in os.walk(_folder(), topdown=False):
+        with suppress(OSError):
+            for name in (each for each in files if each.endswith(".pyc")):
+                os.remove(os.path.join(at, name))
+                removed = _folder()
+            os.rmdir(at)
+    return removed
+
+
 def environment() -> dict[str, str]:
     """What to add to LLDB's. Nothing if the user has chosen otherwise, or has no such folder."""
     if os.environ.get("PYTHONDONTWRITEBYTECODE") or os.environ.get(_PREFIX):
         return {}
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    folder = os.path.join(
-        os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "objcscope"
-    )
+    folder = _folder()
     if not os.path.isabs(folder):
         return {}
     try:

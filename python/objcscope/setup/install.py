@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from objcscope.errors import Error
-from objcscope.setup import init_file, init_syntax, launch
+from objcscope.setup import bytecode, init_file, init_syntax, launch
 from objcscope.setup.interpreter import PACKAGE
 
 _BACKUP = re.compile(r"(~|[.-](bak|backup|old|orig|save|swp))$")
@@ -155,4 +155,6 @@ def uninstall() -> Report:
             report.lines.append(f"Removed from {_shown(path)}.")
     if not report.lines:
         report.lines.append("No init file loads objcscope.")
+    if cache := bytecode.remove():
+        report.lines.append(f"Emptied the cache in {_shown(Path(cache))}.")
     return report
