@@ -19,7 +19,7 @@ def last_step(text: str) -> str:
     step = re.split(r'→(?=(?:[^"]*"[^"]*")*[^"]*$)', text)[-1].strip()
     step = re.sub(_LEAD, "", step).removesuffix(" (conservative)")
     found = re.fullmatch(rf"the static {_VARIABLE} of {_FUNCTION}(?:,? in .+)?", step)
-    if found := found or re.fullmatch(rf"{_VARIABLE}, a global in .+", step):
+    if found := found or re.fullmatch(rf"{_VARIABLE}(?:, a global in .+| in \S+)", step):
         # A local may have a global's name. Swift's have their module's before it.
         name = found["name"]
         name = name if "." in name else f"{found.groupdict().get('function', '')}::{name}"
