@@ -127,15 +127,6 @@ def members(struct: str) -> dict[str, str]:
     }
 
 
-@cache
-def _unsettled(struct: str) -> list[tuple[str, str, Holds | None]]:
-    holds = FIELDS.get(struct, {})
-    fields = members(struct).items()
-    return [
-        (key, each, holds.get(key)) for key, each in fields if holds.get(key) is not Holds.SETTLED
-    ]
-
-
 def _scrub_value(value: Any) -> None:
     if is_literal(value):
         return
@@ -221,11 +212,12 @@ class Scrubber:
             _scrub_value(record)
         elif struct == "Edge":
             self._scrub_edge(record)
-        for key, inner, holds in _unsettled(struct):
-            if record.get(key) in (None, []):
+        holds = FIELDS.get(struct, {})
+        for key, inner in members(struct).items():
+            if record.get(key) in (None, []) or holds.get(key) is Holds.SETTLED:
                 continue
             if inner == "str":
-                record[key] = self._text(record[key], holds)
+                record[key] = self._text(record[key], holds.get(key))
             elif inner != "Finding":
                 self._walk(record[key], inner)
             else:
