@@ -155,8 +155,12 @@ class Walker:
                 if each.system and _is_system(code.GetModule()):
                     continue
                 symbol = code.GetSymbol().GetName() or ""
-                if symbol[1:2] == "[" and symbol != f"{'-+'[side]}[{each.owner} {selector}]":
-                    yield ("swizzled", *about, sorted([each.owner, symbol[2:].split()[0]]))
+                if symbol[1:2] != "[" or symbol == f"{'-+'[side]}[{each.owner} {selector}]":
+                    continue
+                writer = symbol[2:].split()[0]
+                # An exchange with a category's hook is one finding, on the method that was hooked.
+                if not (each.in_category and writer == cls.name):
+                    yield ("swizzled", *about, sorted([each.owner, writer]))
 
     def _buckets(self, buckets: int, count: int, words: int) -> Iterator[tuple[int, ...]]:
         table = self._read(buckets, f"{count * words}Q")
