@@ -9,6 +9,7 @@ struct class_ro_t {
   static constexpr uint64_t kSize = 72;
   static constexpr uint32_t RO_META = 1U << 0;
   static constexpr uint32_t RO_ROOT = 1U << 1;
+  static constexpr uint32_t RO_HAS_CXX_STRUCTORS = 1U << 2;
   static constexpr uint32_t RO_IS_ARC = 1U << 7;
 
   uint64_t address;

@@ -67,6 +67,13 @@ std::vector<DeallocStep> deinit_steps(const Chain& chain) {
   return steps;
 }
 
+// The runtime does not search such a class. To do so could take the name of every method that the
+// system adds to NSObject.
+bool is_root_without_destructor(const Class& cls) {
+  constexpr uint32_t kAsked = class_ro_t::RO_ROOT | class_ro_t::RO_HAS_CXX_STRUCTORS;
+  return cls.data && (cls.data->ro.flags & kAsked) == class_ro_t::RO_ROOT;
+}
+
 std::vector<DeallocStep> dealloc_steps(Inspector& inspector, const Chain& chain,
                                        const ObjectResult& object) {
   std::vector<DeallocStep> steps;
@@ -74,6 +81,7 @@ std::vector<DeallocStep> dealloc_steps(Inspector& inspector, const Chain& chain,
   for (const DeallocAction action : {DeallocAction::dealloc, DeallocAction::cxx_destruct}) {
     const bool destruct = action == DeallocAction::cxx_destruct;
     for (const Level& level : chain.levels) {
+      if (destruct && is_root_without_destructor(*level.cls)) continue;
       const Lookup own =
           inspector.methods.find(*level.cls, level.side, destruct ? ".cxx_destruct" : "dealloc");
       if (own.winner() == nullptr) continue;

@@ -64,8 +64,7 @@ std::vector<PropertyKeys> property_keys(HookCode& code, const Level& level) {
   Inspector& inspector = code.inspector;
   std::vector<Method> getters;
   std::vector<Memory::Range> starts;
-  for (const MethodList& list :
-       inspector.methods.of(*level.cls, level.side, Detail::entries).lists) {
+  for (const MethodList& list : inspector.methods.of_app(*level.cls, level.side).lists) {
     if (!list.image || inspector.images.is_system(*list.image)) continue;
     // The linker merges the categories on a class of the same image into the class's own list.
     for (const method_t& entry : list.methods) {

@@ -130,11 +130,12 @@ void MethodTable::decode(MethodList& list) {
   }
 }
 
-void MethodTable::build(const Class& cls, Side side, Detail detail, std::optional<size_t> image,
+void MethodTable::build(const Class& cls, Side side, Detail detail, const ImageTest& only,
                         MethodLists& result) {
   std::vector<OwnedList> owned;
   result.complete = locate(cls, side, ListKind::methods, owned);
-  if (image) std::erase_if(owned, [&](const OwnedList& list) { return list.image != image; });
+  if (only)
+    std::erase_if(owned, [&](const auto& list) { return !list.image || !only(*list.image); });
   if (detail != Detail::entries) add_owners(cls, without_owners(owned));
   // Reading a file costs no round trip.
   if (!prefetched_ && runtime_.target.has_process()) {
@@ -184,10 +185,20 @@ const MethodLists& MethodTable::once(const Class& cls, Side side, MethodLists& s
 }
 
 const MethodLists& MethodTable::of(const Class& cls, Side side, size_t image) {
+  return part_of(cls, side, image, [&](size_t each) { return each == image; });
+}
+
+const MethodLists& MethodTable::of_app(const Class& cls, Side side) {
+  return part_of(cls, side, SIZE_MAX,
+                 [&](size_t each) { return !runtime_.images.is_system(each); });
+}
+
+const MethodLists& MethodTable::part_of(const Class& cls, Side side, size_t key,
+                                        const ImageTest& only) {
   if (!runtime_.has_shared_cache()) return of(cls, side);
-  const auto [entry, added] = lists_by_image_.try_emplace({key_of(cls, side), image});
+  const auto [entry, added] = lists_by_image_.try_emplace({key_of(cls, side), key});
   if (added) {
-    build(cls, side, Detail::names, image, entry->second);
+    build(cls, side, Detail::names, only, entry->second);
     add_names(entry->second, [](const Method&) { return true; });
   }
   return entry->second;

@@ -79,6 +79,8 @@ class MethodTable {
   const MethodLists& once(const Class& cls, Side side, MethodLists& scratch);
   /// At least the lists that lie in this image.
   const MethodLists& of(const Class& cls, Side side, size_t image);
+  /// At least the lists that lie in the app's images.
+  const MethodLists& of_app(const Class& cls, Side side);
   /// The entries, with names and owners for at least those that `wanted` picks, those outside the
   /// shared cache, and all that share a selector with either.
   const MethodLists& named_where(const Class& cls, Side side,
@@ -111,10 +113,13 @@ class MethodTable {
   uint64_t code_behind(uint64_t imp);
 
  private:
+  using ImageTest = std::function<bool(size_t)>;
+
   OwnedList attribute(const Class& cls, uint64_t pointer, uint64_t base);
   bool locate(const Class& cls, Side side, ListKind kind, std::vector<OwnedList>& lists);
-  void build(const Class& cls, Side side, Detail detail, std::optional<size_t> image,
+  void build(const Class& cls, Side side, Detail detail, const ImageTest& only,
              MethodLists& result);
+  const MethodLists& part_of(const Class& cls, Side side, size_t key, const ImageTest& only);
   MethodLists& lists_of(const Class& cls, Side side, Detail detail);
   void decode(MethodList& list);
 

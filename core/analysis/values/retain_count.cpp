@@ -15,9 +15,9 @@ RetainCount retain_count(Inspector& inspector, uint64_t object, const isa_t& isa
 }
 
 std::optional<std::string> custom_retain(Inspector& inspector, const Chain& chain) {
-  const Lookup retain = inspector.methods.lookup(chain, "retain");
-  if (retain.winner() == nullptr || retain.winner()->list->cls == chain.levels.back().cls)
-    return {};
+  const Chain below_root{{chain.levels.begin(), chain.levels.end() - 1}};
+  const Lookup retain = inspector.methods.lookup(below_root, "retain");
+  if (retain.winner() == nullptr) return {};
   return retain.winner()->list->holder();
 }
 

@@ -185,6 +185,8 @@ class App(Process):
         for cls in self.chance.sample(used, 1 + len(used) // 40):
             value = self.new_object(self.nsobject)
             self.associate(self.new_object(cls), self.foundation.data.start, value, 1)
+        self.badged, self.badge = self.new_object(self.controller), self.new_object(self.nsobject)
+        self.associate(self.badged, self.executable.data.take(8), self.badge, 1)
         own = self.controller.own[INSTANCE]
         self.fill_cache(self.controller, own, own.selectors[:: len(own.selectors) // 20])
         # The system swizzles a little too, so that table is never empty.

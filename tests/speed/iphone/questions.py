@@ -55,6 +55,14 @@ def _swizzles(scope: Scope, app: App, cls: str | None) -> Any:
     return answer
 
 
+def _about_object(ask: Callable[[int], Any], app: App) -> Any:
+    """Of a view controller that has one association, under a key of the app's."""
+    answer = ask(app.badged)
+    holder = answer["objects"][0] if "objects" in answer else answer
+    assert [each["value"] for each in holder["associations"]] == [hex(app.badge)]
+    return answer
+
+
 @contextmanager
 def _hooked(app: App, count: int) -> Iterator[None]:
     selectors = app.hook_with_blocks(app.executable, count) if count else {}
@@ -82,6 +90,8 @@ QUESTIONS = {
         "`methods` on an unrealized class of the app", lambda s, app: _methods(s, app.unrealized)
     ),
     "nsobject": Question("`methods NSObject`", lambda s, app: _methods(s, app.nsobject)),
+    "assoc": Question("`assoc` on a view controller", lambda s, app: _about_object(s.assoc, app)),
+    "object": Question("`object` on it", lambda s, app: _about_object(s.object, app)),
     "audit": Question("`audit`", _audit),
     "swizzles": Question(
         "`swizzles`, with those 10 hooks", lambda s, app: _swizzles(s, app, None), hooks=10
