@@ -1,6 +1,7 @@
 #include "listing/plain_listing.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace objcscope {
 namespace {
@@ -15,10 +16,21 @@ constexpr size_t kPieceBytes = size_t{48} << 10;
 
 // It needs no escaping or demangling, and is one column a character.
 bool is_plain(std::string_view name) {
-  // With no early exit, the compiler checks many characters at once.
-  unsigned char odd = 0;
-  for (const char c : name) odd |= static_cast<unsigned char>(c - ' ') > '~' - ' ';
-  return odd == 0 && name.find("_Tt") == name.npos;
+  // Eight characters at a time. The top bit gets set in any that is below ' ' or above '~'.
+  constexpr uint64_t kEach = 0x0101010101010101;
+  uint64_t odd = 0;
+  const auto check = [&](size_t at, size_t count) {
+    uint64_t word = kEach * ' ';
+    std::memcpy(&word, name.data() + at, count);
+    odd |= (word - kEach * ' ') | (word + kEach) | word;
+  };
+  for (size_t at = 0; at + 8 < name.size(); at += 8) check(at, 8);
+  if (name.size() >= 8) {
+    check(name.size() - 8, 8);
+  } else if (!name.empty()) {
+    check(0, name.size());
+  }
+  return (odd & kEach * 0x80) == 0 && name.find("_Tt") == name.npos;
 }
 
 bool is_plain(const MethodListInfo& list, bool live) {
@@ -39,6 +51,18 @@ size_t head_width(const MethodListInfo& list) {
 
 void pad(std::string& out, size_t width, size_t column) {
   out.append(column - std::min(width, column), ' ');
+}
+
+// There is one for each method of the app, so it starts as blanks and is filled in.
+void add_row(char sign, const MethodInfo& method, size_t column, std::string& out) {
+  const std::string imp = hex(method.imp.value);
+  const size_t before_imp = std::max(column, kBeforeSelector + method.selector.size()) + 2;
+  const size_t start = out.size() + 1;
+  out.resize(start + before_imp + imp.size(), ' ');
+  out[start - 1] = '\n';
+  out[start + kBeforeSelector - 1] = sign;
+  method.selector.copy(&out[start + kBeforeSelector], method.selector.size());
+  imp.copy(&out[start + before_imp], imp.size());
 }
 
 // One side of one class.
@@ -63,9 +87,7 @@ void add_group(Lists lists, bool with_bold, std::string& out) {
     pad(out, head_width(list), column);
     out.append("   ").append(*list.image);
     for (const MethodInfo& method : list.methods) {
-      out.append(instance ? "\n        -" : "\n        +").append(method.selector);
-      pad(out, kBeforeSelector + method.selector.size(), column);
-      out.append("  ").append(hex(method.imp.value));
+      add_row(instance ? '-' : '+', method, column, out);
     }
   }
 }

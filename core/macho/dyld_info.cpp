@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <ranges>
 
 #include "macho/chained_pointer.h"
@@ -279,8 +280,8 @@ class DyldInfo : public Fixups {
 
   const Binary& binary_;
   Budget budget_;
-  std::vector<Rebases> rebases_;
-  std::vector<Fixup> fixups_;  // All the others.
+  std::deque<Rebases> rebases_;  // A growing vector would touch each page twice.
+  std::vector<Fixup> fixups_;    // All the others.
 };
 
 }  // namespace

@@ -60,7 +60,9 @@ class Lister {
       for (const MethodList& list : lists.lists) add(list, index++);
     }
     const auto added = std::span(out_).subspan(before);
-    if (query_.consumer && !added.empty() && query_.consumer(before, added)) out_.resize(before);
+    if (!query_.consumer || added.empty() || !query_.consumer(before, added)) return;
+    for (MethodListInfo& list : added) spare_.emplace_back(std::move(list.methods)).clear();
+    out_.resize(before);
   }
 
   struct Winner {
@@ -88,6 +90,10 @@ class Lister {
                     list.kind,
                     category_in(list.owner)});
     std::vector<MethodInfo>& methods = out_.back().methods;
+    if (!spare_.empty()) {
+      methods = std::move(spare_.back());
+      spare_.pop_back();
+    }
     const bool selected = filter_(list.image);
     if (selected && !query_.selector) methods.reserve(list.methods.size());
     for (const method_t& entry : list.methods) {
@@ -101,15 +107,16 @@ class Lister {
       const bool shown =
           selected ||
           (!list.image && filter_(images.at(inspector_.methods.code_behind(entry.imp))));
-      MethodInfo info{shown ? code_of(inspector_, {&list, &entry}) : Code{}, entry.name};
-      const Winner self{entry.name, &list, info.origin, shown ? out_.size() - 1 : SIZE_MAX,
-                        methods.size()};
+      MethodInfo& info =
+          methods.emplace_back(shown ? code_of(inspector_, {&list, &entry}) : Code{}, entry.name);
+      Winner self{entry.name, &list, info.origin, shown ? out_.size() - 1 : SIZE_MAX,
+                  methods.size() - 1};
       if (Winner* winner = winner_of(entry.name)) {
         rank(*winner, self, info);
       } else {
-        winners_.push_back(self);
+        winners_.push_back(std::move(self));
       }
-      if (shown) methods.push_back(std::move(info));
+      if (!shown) methods.pop_back();
     }
     if (methods.empty() && !(selected && list.error)) out_.pop_back();
   }
@@ -157,6 +164,7 @@ class Lister {
   const bool& loose_;
   bool is_one_pass_;
   MethodLists scratch_;
+  std::vector<std::vector<MethodInfo>> spare_;  // The room of lists that the consumer took.
   std::vector<Winner> winners_;
   std::unordered_map<std::string_view, size_t> by_selector_;
 };

@@ -267,8 +267,14 @@ def test_nothing_is_kept_for_what_may_be_other_memory(app, change):
 @pytest.mark.parametrize("colour", [False, True])
 @pytest.mark.parametrize("flags", ["", "-c", "--full", "-m ShopKit"])
 def test_the_cores_text_for_all_methods_is_what_python_would_print(app, flags, colour):
-    image = app.add_image("/tmp/ShopKit", classes=8)
+    image = app.add_image("/tmp/ShopKit", classes=80)
     app.images.append(image)
+    for length in (3, 8, 9, 16):  # The core checks eight characters at a time.
+        for before in range(length):
+            for odd in "\x1f\x7f":
+                selector = ("s" * before + odd).ljust(length, "s")
+                name = f"Odd{selector.encode().hex()}"
+                app.compiler.add_class(image, name, app.nsobject, [selector], [])
     for name in ("Caf\N{LATIN SMALL LETTER E WITH ACUTE}", "_TtC4Shop4Cart", "Bell\a", "Long" * 20):
         app.compiler.add_class(image, name, app.nsobject, ["run"], [name.lower()])
         app.compiler.add_class(image, "Twin", app.nsobject, ["run"], ["make", "x" * 60])
