@@ -40,9 +40,10 @@ DoctorResult query_doctor(Inspector& inspector) {
   result.checks = check_layout(inspector);
   for (Check& check : result.checks) {
     if (check.ok == false && inspector.is_held(Root::runtime_lock)) {
-      inspector.report.warn(ErrorKind::read_failed,
+      inspector.report.warn(ErrorKind::not_searched,
                             "the check of " + check.name +
-                                " cannot be judged while the runtime is halfway through a change");
+                                " cannot be judged while the runtime is halfway through a change",
+                            inspector.find(Root::runtime_lock)->address);
       check.ok.reset();
     }
     result.ok &= check.ok != false;
