@@ -10,6 +10,11 @@ fail() {
   exit 2
 }
 
+# Runs a module of tests/, with the path that pyproject.toml gives pytest.
+run_test_module() {
+  PYTHONPATH=$root/tests:$root/fixtures:$root/build/python /usr/bin/python3 -m "$@"
+}
+
 # Whether this is the system that the package names are for.
 is_debian_12() {
   grep -qsx ID=debian /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
