@@ -49,7 +49,8 @@ NEEDED_BY = {
     "class_rw_t": None,  # Every class is read through it.
     "class tree": _CLASSES,
     "class flags": {"classes", "class", "initialize", "load", "snapshot", *_LOOKUPS},
-    "lists": _METHODS,
+    # `assoc` judges keys by their owner's methods, and `holders` knows a timer by its -invalidate.
+    "lists": {"assoc", "holders", *_METHODS},
     "cache_t": {"cache", *_LOOKUPS},
     "class names": {"cache Observing", *_CLASSES},
     "DenseMap": _OBJECTS | _METHODS,

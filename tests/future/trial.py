@@ -36,7 +36,7 @@ _INCIDENTAL = {
     ),
     *("os_thread", "os_id", "time", "start", "duration", "seconds", "stop_seconds"),
 }
-_IN_ANY_ORDER = {"entries", "objects", "associations", "weak_referrers"}
+_IN_ANY_ORDER = {"entries", "objects", "associations", "weak_referrers", "paths"}
 _NUMBERS = re.compile(r"0x[0-9a-f]+|\+\d+\b|(?<=\[)\d+(?=])|/changed/\w+")
 
 
