@@ -120,3 +120,26 @@ def test_without_libobjcs_symbols_waits_are_found_or_unavailable_and_never_absen
         for answer in (result, session.objc("locks")):
             messages = column(answer["warnings"], "message")
             assert any("deadlocks: unavailable" in each for each in messages) != has_locks
+
+
+@pytest.mark.parametrize("release", ["818.2", "951.1"])
+def test_a_broken_backtrace_is_owned_up_to_and_hides_no_other_threads_wait(setup, release):
+    chosen = replace(setup, variant=replace(setup.variant, release=release, arch="x86_64"))
+    with chosen.debug(image("initialize", "deadlock")) as session:
+        session.run_to("deadlocked")
+        before = classes(session)
+        lost, kept = before["Base"]["thread"], before["Other"]["thread"]
+        in_gdb = setup.host == "gdb"
+        session.command(f"thread {lost}" if in_gdb else f"thread select {lost}")
+        for name in ("rip", "rsp", "rbp"):
+            session.command(f"set ${name} = 16" if in_gdb else f"register write {name} 16")
+        session.command("thread 1" if in_gdb else "thread select 1")
+
+        result = session.objc("initialize")
+        thread = by(result["threads"], "id")[kept]
+        assert (thread["inside"], thread["waits_for"]) == (["Other"], "Base")
+        assert not result["complete"]
+        assert any("initializing Base" in each for each in column(result["warnings"], "message"))
+        assert "has returned" not in session.text("initialize")
+        locks = session.objc("locks")
+        assert locks["deadlocks"] or not locks["complete"]

@@ -63,7 +63,8 @@ std::optional<Candidates> initializing_in(Inspector& inspector, FrameId caller,
 }
 
 // `candidates` are the classes that other threads are initializing.
-void find_wait(Inspector& inspector, Candidates candidates, ThreadInInitialize& thread) {
+void find_wait(Inspector& inspector, Candidates candidates, bool others_are_inside,
+               ThreadInInitialize& thread) {
   const std::deque<Frame>& frames = inspector.stacks.frames(thread.id);
   for (uint32_t i = 0; i < frames.size() && !thread.waiting; ++i) {
     const FunctionRole role = role_of(frames[i]);
@@ -73,8 +74,9 @@ void find_wait(Inspector& inspector, Candidates candidates, ThreadInInitialize& 
       narrow_by_frame(inspector, {thread.id, i}, candidates);
       thread.waiting = true;
     } else if (role == FunctionRole::initializes_class) {
-      // From 906 on the wait is for the class's lock, in a tail call that leaves no frame.
-      if (!narrow_by_frame(inspector, {thread.id, i}, candidates)) return;
+      // From 906 on the wait is for the class's lock, in a tail call that leaves no frame. A thread
+      // that is about to call +initialize looks the same, unless another is inside one.
+      if (!others_are_inside || !narrow_by_frame(inspector, {thread.id, i}, candidates)) return;
       thread.waiting = true;
     }
   }
@@ -111,7 +113,27 @@ void find_waits_in_backtraces(Inspector& inspector, const Candidates& classes,
         threads, [&](const auto& each) { return &each != &thread && !each.inside.empty(); });
     Candidates candidates = classes;
     std::erase_if(candidates, [&](const Initializing& each) { return thread.is_inside(each.cls); });
-    if (others) find_wait(inspector, candidates, thread);
+    if (!candidates.empty()) find_wait(inspector, candidates, others, thread);
+  }
+}
+
+// A class stays initializing, with no thread inside, until its superclass is done. Any other has a
+// thread, so not finding it means that a backtrace broke off or the call is only about to be made.
+void note_unfound_threads(Inspector& inspector, Candidates unclaimed,
+                          const std::vector<ThreadInInitialize>& threads) {
+  std::erase_if(unclaimed, [&](const Initializing& each) {
+    const auto levels = inspector.classes.chain(*each.cls, Side::instance).levels;
+    return levels.size() > 1 && is_initializing(inspector, *levels[1].cls);
+  });
+  size_t unnamed = 0;
+  for (const ThreadInInitialize& thread : threads)
+    unnamed += static_cast<size_t>(std::ranges::count(thread.inside, nullptr));
+  if (unclaimed.size() <= unnamed) return;
+  for (const Initializing& each : unclaimed) {
+    inspector.report.warn(ErrorKind::not_searched,
+                          "no backtrace shows which thread is initializing " + each.cls->name +
+                              ", so a deadlock could be missed",
+                          each.cls->address);
   }
 }
 
@@ -178,6 +200,7 @@ std::vector<ThreadInInitialize> threads_in_initialize(Inspector& inspector,
                           "waiting threads and deadlocks: unavailable, because libobjc's frames "
                           "have no names; load the device's symbols");
   }
+  note_unfound_threads(inspector, unclaimed, found);
   std::erase_if(found, [](const auto& each) { return !each.waiting && each.inside.empty(); });
   std::ranges::sort(found, {}, &ThreadInInitialize::id);
   return found;

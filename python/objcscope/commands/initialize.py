@@ -85,7 +85,8 @@ def text(page: Page, result: InitializeResult, args: Namespace) -> None:
     page.gap()
     for thread in threads:
         page.prose(_thread(thread, owners))
-    if any(each["state"] == "initializing" and each["thread"] is None for each in classes):
+    unattended = any(each["state"] == "initializing" and each["thread"] is None for each in classes)
+    if unattended and result["complete"]:
         page.paragraph(
             "A class whose own +initialize has returned stays initializing until its "
             "superclass's returns."
