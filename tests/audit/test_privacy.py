@@ -8,8 +8,8 @@ import pytest
 from audit.reports import ALICE, secrets_core
 from files import forms
 from objcscope.storage import privacy
-from support.debuggers import OBJCSCOPE
 from support.matrix import column
+from support.session import OBJCSCOPE
 
 pytestmark = pytest.mark.xdist_group("reports")
 FORMS = ["audit", "audit --json", "audit --format sarif", "audit --format xcode", "snapshot"]

@@ -8,8 +8,8 @@ import pytest
 
 from audit.reports import ALICE, BOB, with_library
 from files import forms
-from support.debuggers import OBJCSCOPE
 from support.programs import BUILD
+from support.session import OBJCSCOPE
 
 pytestmark = pytest.mark.xdist_group("reports")
 

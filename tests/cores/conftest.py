@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import pytest
 
 from cores.core_setups import SETUPS
-from support.debuggers import Session, debugger
+from support.debuggers import debugger
 from support.macho_cores import Core, load_core, record
 from support.programs import Image, Variant
+from support.session import Session
 
 
 @dataclass

@@ -5,8 +5,8 @@ from __future__ import annotations
 import subprocess
 from pathlib import Path
 
-from support.debuggers import OBJCSCOPE
 from support.programs import Output, Variant, image, of_chosen_release
+from support.session import OBJCSCOPE
 
 INTEL = Variant(arch="x86_64")
 APPLE_SILICON = Variant("973.1", "arm64")

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from support.debuggers import OBJCSCOPE
 from support.matrix import CPUS, by, column
 from support.programs import PROGRAMS, Program, Variant, objc_cc
+from support.session import OBJCSCOPE
 
 AUDIT = PROGRAMS / "audit"
 

@@ -10,10 +10,10 @@ import pytest
 from objcscope.commands.run import present
 from objcscope.commands.table import COMMANDS
 from support.catalogue import categories
-from support.debuggers import OBJCSCOPE
 from support.macho_cores import as_macho
 from support.matrix import column
 from support.programs import Variant, build, image
+from support.session import OBJCSCOPE
 
 
 def objcscope(*words, **streams):

@@ -13,7 +13,7 @@ from files import forms
 from objcscope.api import Scope
 from objcscope.errors import Error
 from objcscope.storage import atomic, documents
-from support.debuggers import OBJCSCOPE
+from support.session import OBJCSCOPE
 
 pytestmark = pytest.mark.xdist_group("output")
 SAVES = [("audit", "--json"), ("snapshot",)]

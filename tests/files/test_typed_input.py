@@ -14,7 +14,7 @@ from objcscope.commands.run import run_line
 from objcscope.commands.table import COMMANDS
 from objcscope.errors import Error
 from objcscope.operands import pasted
-from support.debuggers import OBJCSCOPE
+from support.session import OBJCSCOPE
 
 pytestmark = pytest.mark.xdist_group("forms")
 

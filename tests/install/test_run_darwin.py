@@ -10,9 +10,9 @@ import pytest
 
 from darwin_lldb.debugserver import Settings
 from darwin_lldb.server import Server
-from support.debuggers import OBJCSCOPE
 from support.matrix import column
 from support.programs import BUILD, REPO, Variant, build, image
+from support.session import OBJCSCOPE
 
 
 @pytest.fixture

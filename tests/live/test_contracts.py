@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from support.debuggers import OBJCSCOPE
 from support.programs import Variant, build, image
+from support.session import OBJCSCOPE
 
 _KIT = image("contracts", "Kit", name="libKit.so")
 BROKEN = image("contracts", "broken", links=[_KIT])

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from support.debuggers import OBJCSCOPE
 from support.matrix import live
 from support.programs import Variant, build, image
+from support.session import OBJCSCOPE
 
 ADOPTERS = image("contracts", "adopters", links=[image("contracts", "Kit", name="libKit.so")])
 COMPILED = ["Scrolling", "TableDelegate", "_TtP4Shop9Shippable_", "_TtP4Shop7Payable_"]

@@ -5,9 +5,10 @@ import subprocess
 import pytest
 
 from objcscope.api import Scope
-from support.debuggers import OBJCSCOPE, debug
+from support.debuggers import debug
 from support.macho_cores import as_macho
 from support.programs import Variant, build, image
+from support.session import OBJCSCOPE
 
 FAMILY = image("subclasses")
 AT_LAUNCH = {

@@ -3,9 +3,9 @@
 import json
 import subprocess
 
-from support.debuggers import OBJCSCOPE
 from support.macho_cores import launch_files
 from support.programs import REPO, Variant, image
+from support.session import OBJCSCOPE
 
 SAMPLES = REPO / "tests" / "snapshots"
 INTEL = Variant(arch="x86_64")

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from darwin_lldb.debugserver import Packet
-from support.debuggers import DarwinSession, debug
+from support.debuggers import debug
+from support.lldb_session import DarwinSession
 from support.programs import PROGRAMS, Program, Variant, build, image, objc_cc
 
 GROUP = 50  # One library with a +load, and the others that it links.

@@ -14,8 +14,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.debuggers import Session
 from support.programs import Image, Output, Variant, build, runtime_library
+from support.session import Session
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from support.debuggers import Session
 from support.matrix import by
 from support.programs import Output, image
+from support.session import Session
 
 VARIABLES = image("variables", "main other cxx.mm")
 OPTIMISED = image("variables", "main other cxx.mm", "-O1", "-fomit-frame-pointer")
