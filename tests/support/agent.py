@@ -84,6 +84,12 @@ class InGdb:
         argument = int(frame.read_register(register)) % 2**64
         return frame.name() or "", argument, self.gdb.selected_inferior().pid
 
+    def other_threads(self):
+        """The system's ids of the stopped threads but the selected one."""
+        selected = self.gdb.selected_thread()
+        threads = self.gdb.selected_inferior().threads()
+        return [each.ptid[1] for each in threads if each is not selected and each.is_stopped()]
+
     def read(self, address, size):
         return bytes(self.gdb.selected_inferior().read_memory(address, size)).hex()
 

@@ -3,21 +3,44 @@
 from __future__ import annotations
 
 import os
+import re
 import resource
 import shlex
+import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
 
 from support.programs import BUILD, Program
+from support.qemu_threads import HeldThreads
 from support.session import TIMEOUT, Session
 
 _OTHER_DEBUGGER = "OBJCSCOPE_PROGRAM" in os.environ
+_RESUMES = re.compile(r"(continue|finish|stepi?|nexti?|signal|kill|detach)\b")
 
 
 class GdbSession(Session):
     _DELETE = "delete"
+
+    def __init__(self, host: str, folder: Path, environment: Mapping[str, str]) -> None:
+        super().__init__(host, folder, environment)
+        self._qemu: subprocess.Popen | None = None
+        self._held = HeldThreads()
+
+    def close(self) -> None:
+        self._held.release()
+        super().close()
+
+    def attempt(self, line: str) -> tuple[bool, str]:
+        if not (self._qemu and _RESUMES.match(line)):
+            return super().attempt(line)
+        self._held.release()
+        succeeded, text = super().attempt(line)
+        if succeeded:  # The thread that stopped is now selected, and it answers GDB.
+            self._held.hold(self._ask("other_threads"))
+        return succeeded, text
 
     def _launcher(self, prelude: str) -> list[str]:
         serve = "from support import agent; agent.serve(agent.InGdb())"
