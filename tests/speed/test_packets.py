@@ -36,6 +36,11 @@ def regions(sent):
     return [int(each.partition(":")[2], 16) for each in questions]
 
 
+def refused_reads(sent):
+    reads = (each.request for each in sent if each.kind == "x" and each.reply_size == len("E08"))
+    return {int(each[1:].partition(",")[0], 16) for each in reads}
+
+
 @pytest.mark.parametrize(
     "line", ["methods Screen", "resolve -[Screen appear]", "explain", "object self"]
 )
@@ -60,7 +65,11 @@ def test_holders_stops_at_the_app_s_globals_where_the_counts_agree(session):
 def test_holders_lists_no_regions_for_a_sure_root(session, line):
     sent = cable.fresh(session, line)
     assert len(sent) <= 80 + 4 * SIZE.threads + SIZE.images
-    assert len(regions(sent)) <= SIZE.threads + 5
+    # Each page that could not be read takes a question, and stale words in the heap that point to
+    # such pages differ from launch to launch.
+    refused = refused_reads(sent)
+    asked = [each for each in regions(sent) if each not in refused]
+    assert len(asked) <= SIZE.threads + 1
 
 
 def test_holders_still_finds_a_reference_in_a_mapping(session):
