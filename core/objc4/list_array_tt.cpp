@@ -79,6 +79,32 @@ void drop_unfilled_slots(Runtime& runtime, std::vector<uint64_t>& lists, size_t 
   lists.insert(lists.end(), filled.rbegin(), filled.rend());
 }
 
+bool may_be_list(Runtime& runtime, uint64_t pointer) {
+  const uint64_t address = runtime.strip(pointer);
+  // A core may lack an image's pages.
+  if (!runtime.memory.readable(address)) return runtime.images.at(address).has_value();
+  return probe([&] {
+           // A list of protocols begins with its count alone.
+           return runtime.memory.u64(address) - 1 < kMaxListEntries ||
+                  entsize_list_tt::read(runtime, address, 4, ~uint32_t{0xfffc}).count > 0;
+         }) == true;
+}
+
+// A wrong count takes in whatever follows the array, and each such slot would cost reads. A sound
+// array passes at its first sample. Of another, the start is kept, since any true lists are there.
+void cut_if_junk(Runtime& runtime, uint64_t address, std::vector<uint64_t>& lists, size_t first) {
+  constexpr size_t kTakenOnTrust = 64, kSamples = 8;
+  const size_t count = lists.size() - first;
+  if (count <= kTakenOnTrust) return;
+  for (size_t i = 0; i < kSamples; ++i) {
+    const size_t slot = count / 2 + i * (count / 2) / kSamples;
+    if (may_be_list(runtime, lists[first + slot])) return;
+  }
+  lists.resize(first + kTakenOnTrust);
+  corrupt(address, "list array",
+          "claims " + std::to_string(count) + " lists, but most are not lists");
+}
+
 // A list-of-lists is tagged 1 in class_ro_t but 2 in class_rw_ext_t, where 1 is an array.
 void read_container(Runtime& runtime, uint64_t word, bool extended, std::vector<uint64_t>& lists) {
   const uint64_t address = untagged(runtime, word);
@@ -92,8 +118,13 @@ void read_container(Runtime& runtime, uint64_t word, bool extended, std::vector<
     }
     runtime.memory.prefetch(address, 8 + uint64_t{count} * 8);
     const size_t before = lists.size();
-    for (uint64_t i = 0; i < count; ++i) lists.push_back(runtime.memory.u64(address + 8 + i * 8));
+    const auto slot = [&](uint64_t index) { return address + 8 + index * 8; };
+    uint64_t read = 0;
+    for (; read < count && runtime.memory.readable(slot(read)); ++read)
+      lists.push_back(runtime.memory.u64(slot(read)));
     drop_unfilled_slots(runtime, lists, before);
+    cut_if_junk(runtime, address, lists, before);
+    if (read < count) runtime.memory.u64(slot(read));  // Throws, with the address.
   } else {
     lists.push_back(word);
   }

@@ -143,3 +143,13 @@ def test_a_future_class_is_the_heap_copy(setup):
         assert column(winners, "owner") == session.output.values("who")
         assert "who" in column(session.objc("cache Later")["entries"], "selector")
         assert session.objc("doctor")["ok"]
+
+
+def test_hundreds_of_added_lists_are_not_taken_for_damage(setup):
+    with setup.debug(image("runtime_classes", "many_lists")) as session:
+        session.run_to("done")
+        added = set(session.output.values("added"))
+        cls, methods = session.objc("class Record"), session.objc("methods Record -i")
+    assert len(added) == 300 and cls["warnings"] == methods["warnings"] == []
+    assert set(column(cls["properties"], "name")) == set(column(cls["protocols"], "name")) == added
+    assert {each["selector"] for one in methods["lists"] for each in one["methods"]} == added
