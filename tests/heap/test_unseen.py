@@ -105,3 +105,10 @@ def test_lldb_keeps_nothing_once_the_user_has_written(tmp_path):
             typed(line.format(int(session.output.values("global")[0], 16) + 8))
             assert (now := run_id()) != before
             before = now
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_room_for_the_stack_to_grow_is_no_unlisted_memory(host):
+    with debug(build(image("heap", "below_stack", "-fobjc-arc")), host) as session:
+        session.run_to("built")
+        assert session.objc("leaks")["warnings"] == []

@@ -184,11 +184,14 @@ void WrittenMemory::check_page(uint64_t page) {
   // Linux lets a debugger read a guard page, as zeros. So may a mapping begin, but it goes on.
   constexpr uint64_t kLargestGuard = 64 << 10;
   std::array<uint8_t, Memory::kPageSize> bytes{};
-  for (uint64_t at = page; at <= page + kLargestGuard; at += bytes.size()) {
+  bool blank = true;
+  for (uint64_t at = page; blank && at <= page + kLargestGuard; at += bytes.size()) {
     inspector_.report.poll("listing memory regions", 0, 0);
     if (at >= above->start || inspector_.target.read(at, bytes) < bytes.size()) return;
-    if (std::ranges::any_of(bytes, [](uint8_t each) { return each != 0; })) break;
+    blank = std::ranges::all_of(bytes, [](uint8_t each) { return each == 0; });
   }
+  // It also grows the main thread's stack when a debugger reads below that.
+  if (blank && !stacks.empty() && above->contains(stacks.front().live)) return;
   inspector_.report.warn(
       ErrorKind::not_searched,
       "the memory at " + hex(page) + " was not searched, because the debugger does not list it",
