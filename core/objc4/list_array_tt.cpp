@@ -86,7 +86,7 @@ bool may_be_list(Runtime& runtime, uint64_t pointer) {
   return probe([&] {
            // A list of protocols begins with its count alone.
            return runtime.memory.u64(address) - 1 < kMaxListEntries ||
-                  entsize_list_tt::read(runtime, address, 4, ~uint32_t{0xfffc}).count > 0;
+                  entsize_list_tt::read(runtime, address, 4, kMethodListFlagMask).count > 0;
          }) == true;
 }
 

@@ -8,6 +8,9 @@ namespace objcscope {
 /// In the order of class_rw_ext_t.
 enum class ListKind { methods, properties, protocols };
 
+/// The bits of a method list's first word that are not its entry size.
+constexpr uint32_t kMethodListFlagMask = 0xffff0003;
+
 /// The header that method, property and ivar lists and lists-of-lists share.
 struct entsize_list_tt {
   uint64_t address;

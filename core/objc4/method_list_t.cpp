@@ -7,7 +7,6 @@ constexpr uint32_t kSmallFlag = 0x80000000;
 constexpr uint32_t kDirectFlag = 0x40000000;
 constexpr uint32_t kDirectTypesFlag = 0x20000000;  // Types count from the selector base too.
 constexpr uint32_t kFixedUpFlags = 3;
-constexpr uint32_t kFlagMask = 0xffff0003;
 
 uint64_t follow(Runtime& runtime, uint64_t from, uint64_t field) {
   return from + static_cast<uint64_t>(int64_t{runtime.memory.get<int32_t>(field)});
@@ -38,14 +37,15 @@ uint64_t selector(Runtime& runtime, MethodFormat format, uint64_t entry) {
 method_list_t method_list_t::read(Runtime& runtime, uint64_t pointer) {
   const Layout& layout = runtime.layout;
   const uint64_t address = runtime.strip(pointer);
-  const uint32_t flags = runtime.memory.u32(address) & kFlagMask;
+  const uint32_t flags = runtime.memory.u32(address) & kMethodListFlagMask;
   uint32_t known = kFixedUpFlags | (layout.small_methods ? kSmallFlag | kDirectFlag : 0);
   if (layout.selector_base && (flags & kSmallFlag) != 0 &&
       has_direct_selectors(runtime, address, flags)) {
     known |= kDirectTypesFlag;
   }
   if ((flags & ~known) != 0) {
-    entsize_list_tt::read(runtime, address, 4, kFlagMask);  // Garbage is no future format.
+    entsize_list_tt::read(runtime, address, 4,
+                          kMethodListFlagMask);  // Garbage is no future format.
     throw Error(ErrorKind::unsupported,
                 "the method list at " + hex(address) + " has flag " + hex(flags & ~known) +
                     ", which is unsupported: objc4-" + std::string(layout.release->tag) +
@@ -61,7 +61,7 @@ method_list_t method_list_t::read(Runtime& runtime, uint64_t pointer) {
     }
   }
   const uint32_t smallest = format == MethodFormat::pointers ? 24 : 12;
-  return {entsize_list_tt::read(runtime, address, smallest, kFlagMask), format};
+  return {entsize_list_tt::read(runtime, address, smallest, kMethodListFlagMask), format};
 }
 
 method_t method_list_t::method_without_name(Runtime& runtime, uint32_t index) const {
