@@ -120,7 +120,7 @@ void read_container(Runtime& runtime, uint64_t word, bool extended, std::vector<
     const size_t before = lists.size();
     const auto slot = [&](uint64_t index) { return address + 8 + index * 8; };
     uint64_t read = 0;
-    for (; read < count && runtime.memory.readable(slot(read)); ++read)
+    for (; read < count && runtime.memory.readable(slot(read) + 7); ++read)
       lists.push_back(runtime.memory.u64(slot(read)));
     drop_unfilled_slots(runtime, lists, before);
     cut_if_junk(runtime, address, lists, before);

@@ -100,14 +100,20 @@ def test_absurd_count_of_lists(victim):
     assert "Animal" in lists(victim.warned("methods Dog -i --inherited", "corrupt", array))
 
 
-@pytest.mark.parametrize("claimed", [5000, 0xFFFF], ids=["readable", "runs off its page"])
+@pytest.mark.parametrize(
+    ("claimed", "spare"),
+    [(5000, 0), (0xFFFF, 0), (0xFFFF, 4)],
+    ids=["readable", "runs off its page", "a slot lies across the edge"],
+)
 @pytest.mark.parametrize("junk", [0, UNMAPPED * 4], ids=["zeros", "wild pointers"])
-def test_a_count_of_lists_within_the_limits_but_wrong_is_given_up_quickly(victim, junk, claimed):
+def test_a_count_of_lists_within_the_limits_but_wrong_is_given_up_quickly(
+    victim, junk, claimed, spare
+):
     field = victim.get(victim.rw("Dog") + 8) - 1 + 8
     array = victim.get(field) - 1
     slots = [victim.get(array + 8 + 8 * index) for index in range(victim.get(array, "I"))]
     slots += [junk and junk + index * 2**20 for index in range(5000)]
-    moved = victim.place(struct.pack(f"<{len(slots) + 1}Q", claimed, *slots))
+    moved = victim.place(struct.pack(f"<{len(slots) + 1}Q{spare}x", claimed, *slots))
     victim.put(field, "Q", moved + 1)
     assert lists(victim.warned("methods Dog -i", "corrupt", moved))["Dog(Tricks)"] == {
         "bark",
